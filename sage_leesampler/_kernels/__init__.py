@@ -1,0 +1,1 @@
+"""Compiled loops over plain buffers. Nothing here imports Sage."""

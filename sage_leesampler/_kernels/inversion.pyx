@@ -1,0 +1,114 @@
+"""
+Inversion of cumulative tables against a uniform whose bits are revealed on demand.
+
+A choice sees 16 bits, then 53, and is then passed to the refiner. Each step decides only when
+all uniforms with those first bits have the same outcome under the true thresholds.
+"""
+
+from cysignals.signals cimport sig_check
+from libc.math cimport ceil
+from libc.stdint cimport uint8_t
+from libc.string cimport memset
+
+import numpy as np
+
+
+cdef class Table:
+    """
+    One distribution for each row of ``weights``, which the table takes over and overwrites.
+
+    The errors of a row's weights add up to at most ``weight_error`` of their sum. The refiner
+    gets the true thresholds from ``law``. A row may stand for infinitely many outcomes if its
+    last weight and all later ones are within that error of 0: they are never chosen here.
+    """
+
+    def __init__(self, double[:, ::1] weights, double weight_error, law):
+        cdef Py_ssize_t i, k, rows = weights.shape[0], outcomes = weights.shape[1]
+        self.law = law
+        # The sums, the division and the later threshold +- error round by under 2^-49 in all.
+        self.error = 2 * weight_error + 2.0**-49
+        self.fine = np.asarray(weights)
+        self.coarse = np.empty((rows, outcomes), dtype=np.uint16)
+        self.totals = np.empty(rows)
+        cdef uint16_t[:, ::1] coarse = self.coarse
+        cdef double[::1] totals = self.totals
+        cdef double total, lost, term, start
+
+        for i in range(rows):
+            sig_check()
+            total = lost = 0
+            for k in range(outcomes):  # Kahan's sum: its error does not grow with the row
+                term = weights[i, k] - lost
+                weights[i, k] = start = total
+                total += term
+                lost = (total - start) - term
+            totals[i] = total
+            start = 0
+            for k in range(outcomes):
+                weights[i, k] = start = max(start, weights[i, k] / total)
+                coarse[i, k] = <uint16_t>min(max(start - self.error, 0.0) * 65536, 65535.0)
+
+        cdef uint32_t margin = <uint32_t>ceil(2 * self.error * 65536) + 1
+        self.doubt = min(1.0, outcomes * margin / 65536.0)
+        self.thresholds = Thresholds(
+            &weights[0, 0], &coarse[0, 0], outcomes, self.error, margin, <PyObject*>law
+        )
+
+    def guide(self, int bits):
+        """Return the outcome that the first bits fix, in each row; UNGUIDED if they fix none."""
+        cdef const uint16_t[:, ::1] coarse = self.coarse
+        cells = np.full((coarse.shape[0], 1 << bits), UNGUIDED, dtype=np.uint8)
+        cdef uint8_t[:, ::1] guide = cells
+        cdef Py_ssize_t i, k, first, stop, shift = 16 - bits
+        for i in range(coarse.shape[0]):
+            sig_check()
+            for k in range(min(coarse.shape[1] - 1, <Py_ssize_t>UNGUIDED)):
+                first = (coarse[i, k] + self.thresholds.margin + (1 << shift) - 1) >> shift
+                stop = coarse[i, k + 1] >> shift
+                if first < stop:
+                    memset(&guide[i, first], k, stop - first)
+        return cells
+
+
+cdef int spare_word(Bits* bits, uint64_t* word) except -1 nogil:
+    if bits.spare == bits.spare_end:
+        return refiner_word(bits, word)
+    word[0] = bits.spare[0]
+    bits.spare += 1
+    return 0
+
+
+cdef int refiner_word(Bits* bits, uint64_t* word) except -1 with gil:
+    word[0] = (<object>bits.refiner).word()
+    return 0
+
+
+cdef int extend(Bits* bits, uint64_t* prefix, int known) except -1 nogil:
+    """Reveal a uniform's bits from the first ``known`` to the first 53."""
+    cdef uint64_t word = 0
+    spare_word(bits, &word)
+    prefix[0] = prefix[0] << (53 - known) | word >> (11 + known)
+    return 0
+
+
+cdef Py_ssize_t settle(const Thresholds* t, Py_ssize_t row, uint32_t u, Bits* bits) except -1 nogil:
+    """Make a choice that 16 bits left in doubt."""
+    cdef const double* starts = t.fine + row * t.outcomes
+    cdef uint64_t prefix = u
+    cdef Py_ssize_t middle, k = 0, stop = t.outcomes
+    extend(bits, &prefix, 16)
+    while stop - k > 1:
+        middle = (k + stop) >> 1
+        if is_above(prefix, starts[middle], t.error):
+            k = middle
+        else:
+            stop = middle
+    if stop == t.outcomes or is_below(prefix, starts[stop], t.error):
+        return k
+    return refine(t, row, prefix, bits)
+
+
+cdef Py_ssize_t refine(
+    const Thresholds* t, Py_ssize_t row, uint64_t prefix, Bits* bits
+) except -1 with gil:
+    return (<object>bits.refiner).invert(<object>t.law, row, prefix)

@@ -1,0 +1,135 @@
+"""The loop that takes blocks of rows through the stages of a sampler."""
+
+from cpython.mem cimport PyMem_Free, PyMem_Malloc
+from cpython.object cimport PyObject
+from cpython.pycapsule cimport PyCapsule_GetPointer
+from libc.math cimport sqrt
+from libc.stdint cimport uint16_t, uint64_t
+from libc.string cimport memcpy
+from numpy.random cimport bitgen_t
+
+import numpy as np
+
+cdef enum:
+    BLOCK_SYMBOLS = 4096  # a block's symbols stay in the first-level cache
+    BLOCK_ROWS = 32       # but a long row still has company to overlap its loads with
+
+
+def fill_words(bit_generator, uint64_t[::1] words):
+    """Fill a buffer from a NumPy bit generator. Its random_raw may give only 32 bits a word."""
+    cdef bitgen_t* source = <bitgen_t*>PyCapsule_GetPointer(bit_generator.capsule, "BitGenerator")
+    cdef Py_ssize_t i
+    with bit_generator.lock, nogil:
+        for i in range(words.shape[0]):
+            words[i] = source.next_uint64(source.state)
+
+
+cdef class Stage:
+    """One pass over a block of rows. Subclasses define ``run``."""
+
+    cdef int run(self, Block* block, Bits* bits) except -1 nogil:
+        with gil:
+            raise NotImplementedError
+
+
+cdef class FloatShift(Stage):
+    """Add a real shift to the points, and leave doubles in place of the integers."""
+
+    cdef const double[::1] shift
+
+    def __init__(self, shift):
+        self.shift = shift
+
+    cdef int run(self, Block* block, Bits* bits) except -1 nogil:
+        cdef Py_ssize_t _, i, n = block.n
+        cdef const double* shift = &self.shift[0]
+        cdef int64_t* point = block.points
+        cdef double value
+        cdef uint64_t spread = 0
+        for _ in range(block.rows):
+            for i in range(n):
+                spread |= <uint64_t>point[i] + (<uint64_t>1 << 52)
+                value = <double>point[i] + shift[i]
+                memcpy(&point[i], &value, sizeof(double))
+            point += n
+        if spread >> 53:
+            with gil:
+                raise ValueError(
+                    "points beyond 2^52 on a fractional coset do not fit in float64; "
+                    "use coordinates=True, or call the sampler for exact vectors"
+                )
+        return 0
+
+
+cdef class Pipeline:
+    """Stages that together turn random words into rows of n coordinates."""
+
+    cdef readonly tuple stages
+    cdef readonly Py_ssize_t n
+    cdef Py_ssize_t[::1] addresses  # of the stages, to reach them without the GIL
+    cdef Py_ssize_t fixed_units
+    cdef double spare_words
+
+    def __init__(self, stages, Py_ssize_t n):
+        cdef Stage stage
+        cdef Py_ssize_t i
+        self.stages = tuple(stages)
+        self.n = n
+        self.addresses = np.empty(len(self.stages), dtype=np.intp)
+        for i, stage in enumerate(self.stages):
+            self.addresses[i] = <Py_ssize_t><void*>stage
+            self.fixed_units += stage.fixed_units
+            self.spare_words += stage.spare_words
+
+    cdef Py_ssize_t fixed_words(self, Py_ssize_t rows) noexcept nogil:
+        return (rows * self.fixed_units + 3) // 4
+
+    cpdef Py_ssize_t words_for(self, Py_ssize_t rows):
+        """Return how many random words to supply. Should the spare ones run out, it only slows."""
+        cdef double spare = rows * self.spare_words
+        return self.fixed_words(rows) + <Py_ssize_t>(spare + 12 * sqrt(spare)) + 2
+
+    def run(self, const uint64_t[::1] words, int64_t[:, ::1] points, refiner):
+        """Fill the rows of ``points``. The result depends on the words and the refiner alone."""
+        if points.shape[1] != self.n or words.shape[0] < self.words_for(points.shape[0]):
+            raise ValueError("the buffers do not fit the pipeline")
+        self.draw(&words[0], &points[0, 0], points.shape[0], refiner)
+
+    def one(self, random_bytes, refiner):
+        """Return one row as a list, from the words that ``random_bytes(count)`` gives."""
+        cdef Py_ssize_t i, count = self.words_for(1)
+        cdef bytes data = random_bytes(8 * count)
+        cdef int64_t* point = <int64_t*>allocate(8 * (self.n + count))
+        try:
+            memcpy(point + self.n, <const char*>data, 8 * count)
+            self.draw(<uint64_t*>point + self.n, point, 1, refiner)
+            return [point[i] for i in range(self.n)]
+        finally:
+            PyMem_Free(point)
+
+    cdef int draw(self, const uint64_t* words, int64_t* points, Py_ssize_t rows, refiner) except -1:
+        cdef Bits bits = Bits(
+            <const uint16_t*>words, words + self.fixed_words(rows), words + self.words_for(rows),
+            <PyObject*>refiner,
+        )
+        cdef Py_ssize_t i, most = min(rows, max(<int>BLOCK_ROWS, BLOCK_SYMBOLS // self.n))
+        cdef uint32_t* scratch = <uint32_t*>allocate(4 * most * (self.n + PADDING + 1))
+        cdef Block block = Block(most, self.n, scratch + most, scratch, points)
+        try:
+            with nogil:
+                while rows:
+                    block.rows = min(rows, most)
+                    for i in range(self.addresses.shape[0]):
+                        (<Stage><void*>self.addresses[i]).run(&block, &bits)
+                    block.points += block.rows * self.n
+                    rows -= block.rows
+        finally:
+            PyMem_Free(scratch)
+        return 0
+
+
+cdef void* allocate(size_t size) except NULL:
+    cdef void* memory = PyMem_Malloc(size)
+    if memory == NULL:
+        raise MemoryError
+    return memory

@@ -1,0 +1,1 @@
+cdef double power_of_half(double x) noexcept nogil

@@ -1,0 +1,77 @@
+"""Gaussian weights in double precision, with known error and no underflow. Here u = 2^-53."""
+
+from cysignals.signals cimport sig_check
+from libc.math cimport M_LN2, ldexp
+from libc.stdint cimport int64_t, uint32_t
+
+import math
+
+import numpy as np
+
+# Binary exponents: machine words where they fit, Python integers at any width.
+ctypedef fused exponent:
+    int64_t
+    object
+
+cdef enum:
+    TERMS = 18
+    NEGLIGIBLE = 1000  # a weight below 2^-1000 of the largest is far inside every error bound
+
+cdef double[TERMS] INVERSE_FACTORIALS = [1 / math.factorial(k) for k in range(TERMS)]
+
+
+cdef double power_of_half(double x) noexcept nogil:
+    """
+    Return 2^-x for x >= 0 with relative error below 8u, or 0 if it is negligible.
+
+    The C library promises no error bound. In Horner's rule for exp(y), 0 < y < 0.7, term k is
+    positive and off by (2k + 2)u, and k averages y; rounding y adds 2.1u, truncation 2^-61.
+    """
+    if x >= NEGLIGIBLE:
+        return 0
+    cdef int k, whole = <int>x + 1
+    cdef double value = 0, y = (whole - x) * M_LN2
+    for k in reversed(range(TERMS)):
+        value = value * y + INVERSE_FACTORIALS[k]
+    return ldexp(value, -whole)
+
+
+def powers_of_half(exponents):
+    """Return 2^-x for each x >= 0 of an array."""
+    result = np.array(exponents, dtype=np.float64, order="C")
+    cdef double[::1] values = result.reshape(-1)
+    cdef Py_ssize_t i
+    for i in range(values.shape[0]):
+        sig_check()
+        values[i] = power_of_half(values[i])
+    return result
+
+
+def edge_weights(
+    exponent[::1] word_exponents, const double[::1] word_mantissas,
+    exponent[::1] state_exponents, const double[::1] state_mantissas,
+    const uint32_t[:, ::1] word, const uint32_t[:, ::1] next_state,
+):
+    """
+    Multiply each edge's word mass by the mass of the state that it enters.
+
+    A mass is mantissa * 2^exponent. The products come with one exponent per row, the largest.
+    """
+    cdef Py_ssize_t i, k
+    products = np.empty((word.shape[0], word.shape[1]))
+    row_exponents = np.empty(word.shape[0], dtype=np.asarray(word_exponents).dtype)
+    cdef double[:, ::1] weights = products
+    cdef exponent[::1] tops = row_exponents
+    cdef exponent top, gap
+    for i in range(word.shape[0]):
+        sig_check()
+        top = word_exponents[word[i, 0]] + state_exponents[next_state[i, 0]]
+        for k in range(1, word.shape[1]):
+            top = max(top, word_exponents[word[i, k]] + state_exponents[next_state[i, k]])
+        tops[i] = top
+        for k in range(word.shape[1]):
+            gap = top - word_exponents[word[i, k]] - state_exponents[next_state[i, k]]
+            weights[i, k] = 0 if gap >= <int>NEGLIGIBLE else ldexp(
+                word_mantissas[word[i, k]] * state_mantissas[next_state[i, k]], -<int>gap
+            )
+    return products, row_exponents

@@ -1,0 +1,1 @@
+"""Linear codes over Z_q and their trellises."""

@@ -1,0 +1,76 @@
+r"""
+The search for a coordinate order with a small trellis.
+
+Direct summands are first made contiguous. A summand that is still large is annealed: one
+coordinate at a time slides to a place where the states are few. The search has a fixed seed and
+counts work, not time, so a code always gets the same order.
+"""
+
+import math
+
+import numpy as np
+
+from .._kernels.sifting import sift
+from .howell import HowellForm, kernel_buffer
+from .trellis_shape import TrellisShape
+
+_SMALL_TRELLIS = 50_000  # edges; this many stay in cache
+
+# Work is in rough nanoseconds. A search may cost a few times what building the trellis would.
+_WORK_PER_EDGE = 500
+_MOST_WORK = 10**9
+
+_TEMPERATURES = np.geomspace(1.0, 0.1, 40)  # of one run, in bits of state summed over the cuts
+
+
+def best_shape(code: HowellForm) -> TrellisShape:
+    """Return the smallest trellis that a bounded search finds."""
+    given = TrellisShape(code, code.dual, range(code.n))
+    if given.edges <= _SMALL_TRELLIS:
+        return given
+    order: list[int] = []
+    for columns in _summands(code):
+        summand = TrellisShape(
+            code.restricted(columns), code.dual.restricted(columns), range(len(columns))
+        )
+        order.extend(columns[_anneal(summand, _MOST_WORK * len(columns) // code.n)])
+    return min(given, TrellisShape(code, code.dual, order), key=lambda shape: shape.edges)
+
+
+def _summands(code: HowellForm) -> list[np.ndarray]:
+    """Return the coordinates of each direct summand. No Howell row meets two of them."""
+    leader = np.arange(code.n)
+    for row in code.rows:
+        met = leader[row != 0]
+        leader[np.isin(leader, met)] = met.min()
+    return [np.flatnonzero(leader == first) for first in np.unique(leader)]
+
+
+def _anneal(shape: TrellisShape, most_work: int) -> np.ndarray:
+    """Return the best order seen in runs of falling temperature."""
+    n, q = shape.code.n, shape.code.q
+    best_order, least = shape.order, math.log2(shape.edges)
+    if shape.edges <= _SMALL_TRELLIS:
+        return best_order
+
+    primal, dual = (kernel_buffer(form.hermite_basis() % q) for form in (shape.code, shape.dual))
+    order = np.arange(n)
+    row_of = np.array([order, order])
+    log_states = np.array([math.log2(states) for states in shape.states])
+    log_moduli = np.array([math.log2(alphabet.modulus) for alphabet in shape.alphabets])
+
+    # A move makes about 2n exchanges, each of them Euclid's algorithm on rows of length n.
+    per_entry = 1 if primal.dtype != object else 100 + q.bit_length() // 2
+    move_work = 2 * n * (40 + per_entry * n * q.bit_length() // 4)
+    moves = min(n, most_work // (move_work * len(_TEMPERATURES)))
+    rng = np.random.default_rng(0)
+    for step in range(most_work // (move_work * moves) if moves else 0):
+        if math.log2((step + 1) * moves * move_work / _WORK_PER_EDGE) > least:
+            break
+        noise = rng.gumbel(size=(moves, n)) * -_TEMPERATURES[step % len(_TEMPERATURES)]
+        sift(primal, dual, q, row_of, order, log_states, rng.integers(n, size=moves), noise)
+        log_diagonal = [math.log2(d or q) for d in primal[row_of[0, order], order].tolist()]
+        log_edges = np.logaddexp2.reduce(log_states[:-1] + log_moduli[order] - log_diagonal)
+        if log_edges < least - 1e-6:
+            best_order, least = order.copy(), log_edges
+    return best_order

@@ -1,0 +1,119 @@
+r"""
+The Howell form: the canonical generators of a subgroup of Z_q^n.
+
+Its rows are the rows of the Hermite form of qZ^n + subgroup that are not 0 mod q. Each pivot
+divides q, and every word is sum(digit_k * row_k) in exactly one way with digit_k < q / pivot_k.
+"""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .._kernels.elimination import howell_rows
+from ..limits import check_length
+
+# Up to here the kernels work in 32 bits, and a residue plus eight products fits in int64.
+_LARGEST_MACHINE_MODULUS = 2**30
+
+
+def residues(values: np.ndarray, q: int) -> np.ndarray:
+    """Reduce mod q, into int64 for small q and Python integers otherwise."""
+    if q <= _LARGEST_MACHINE_MODULUS:
+        return (values % q).astype(np.int64, copy=False)
+    return values.astype(object) % q
+
+
+def kernel_buffer(reduced: np.ndarray) -> np.ndarray:
+    """Copy residues into the layout that the elimination kernels take."""
+    return np.array(reduced, dtype=object if reduced.dtype == object else np.uint32, order="C")
+
+
+def combinations(rows: np.ndarray, radices: Sequence[int], q: int) -> np.ndarray:
+    """List sum(digit_k * row_k) mod q for all digits below the radices, the last digit fastest."""
+    words = np.zeros((1, rows.shape[1]), dtype=rows.dtype)
+    for row, radix in zip(rows, radices, strict=True):
+        multiples = np.arange(radix).astype(rows.dtype)[:, None] * row
+        words = (words[:, None] + multiples).reshape(len(words) * radix, -1) % q
+    return words
+
+
+class HowellForm:
+    """The subgroup of Z_q^n that some integer rows generate."""
+
+    def __init__(self, generators: np.ndarray, q: int) -> None:
+        reduced = residues(generators, q)
+        rows, self.columns = howell_rows(kernel_buffer(reduced), q)
+        self.q = q
+        self.n: int = rows.shape[1]
+        self.rows = rows.astype(reduced.dtype)
+        self.pivots: list[int] = self.rows[np.arange(len(rows)), self.columns].tolist()
+        self.radices = [q // pivot for pivot in self.pivots]
+
+    def cardinality(self) -> int:
+        return math.prod(self.radices)
+
+    def diagonal(self) -> list[int]:
+        """Return the diagonal of the Hermite form."""
+        pivot_in = dict(zip(self.columns.tolist(), self.pivots, strict=True))
+        return [pivot_in.get(j, self.q) for j in range(self.n)]
+
+    def hermite_basis(self) -> np.ndarray:
+        """Return the Hermite form of qZ^n + subgroup."""
+        check_length(self.n)
+        basis = np.diag(np.full(self.n, self.q, dtype=self.rows.dtype))
+        basis[self.columns] = self.rows
+        return basis
+
+    def column_gcds(self) -> list[int]:
+        """Return for each coordinate the divisor of q whose multiples occur there."""
+        return [math.gcd(self.q, g) for g in np.gcd.reduce(self.rows, axis=0, initial=0).tolist()]
+
+    def restricted(self, columns: Any) -> "HowellForm":
+        """Keep these coordinates, in this order."""
+        return HowellForm(self.rows[:, columns], self.q)
+
+    @cached_property
+    def dual(self) -> "HowellForm":
+        """The words orthogonal to all rows: those x for which (0, x) is spanned by (rows^T, 1)."""
+        check_length(self.n)
+        rank = len(self.rows)
+        graph = HowellForm(np.hstack([self.rows.T, np.eye(self.n, dtype=np.int64)]), self.q)
+        return HowellForm(graph.rows[graph.columns >= rank, rank:], self.q)
+
+    def word(self, digits: Sequence[int]) -> np.ndarray:
+        """Return sum(digit_k * row_k)."""
+        products = np.array(digits, dtype=self.rows.dtype)[:, None] * self.rows % self.q
+        return products.sum(axis=0) % self.q
+
+    def __contains__(self, word: np.ndarray) -> bool:
+        rest = residues(word, self.q)
+        for row, column, pivot in zip(self.rows, self.columns, self.pivots, strict=True):
+            rest = (rest - rest[column] // pivot * row) % self.q
+        return not rest.any()
+
+    def words(self) -> np.ndarray:
+        """List every word."""
+        return combinations(self.rows, self.radices, self.q)
+
+    def locate(self, rows: np.ndarray, radices: Sequence[int]) -> np.ndarray:
+        """Return the place in ``words()`` of each of the ``combinations`` of some words."""
+        places = np.empty(self.cardinality(), dtype=np.uint32)
+        places[self._keys(self.rows, self.radices)] = np.arange(len(places), dtype=np.uint32)
+        return places[self._keys(rows, radices)]
+
+    def _keys(self, rows: np.ndarray, radices: Sequence[int]) -> np.ndarray:
+        """Number the combinations by their quotients by the pivots, which tell words apart."""
+        # Each combination is a high half plus a low half, so neither list of halves is long.
+        split = int(np.searchsorted(np.cumprod(radices), math.sqrt(math.prod(radices))))
+        high = combinations(rows[:split, self.columns], radices[:split], self.q)
+        low = combinations(rows[split:, self.columns], radices[split:], self.q)
+        keys = np.zeros((len(high), len(low)), dtype=np.uint32)
+        for k, (pivot, radix) in enumerate(zip(self.pivots, self.radices, strict=True)):
+            values, value_of_high = np.unique(high[:, k], return_inverse=True)
+            quotients = (values[:, None] + low[:, k]) % self.q // pivot
+            keys *= radix
+            keys += quotients.astype(np.uint32)[value_of_high]
+        return keys.ravel()

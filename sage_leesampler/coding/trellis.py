@@ -1,0 +1,130 @@
+r"""
+The minimal trellis of a code over Z_q, in sections of several coordinates.
+
+A state is the syndrome of a codeword's first coordinates. The states of a cut form a group, so
+they and the edges are listed from a few generators and never searched for. Paths correspond one
+to one to the codewords, taken modulo the modulus of each coordinate.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from .._kernels.trellis_walk import LONGEST_SECTION
+from ..limits import InfeasibleError, approximately
+from .howell import HowellForm
+from .trellis_shape import TrellisShape
+
+_MOST_BRANCHES = 256  # of a merged section; more would leave 16 random bits in doubt too often
+_EDGES_PER_SECTION = 4096  # one more section slows a walk as much as this many edges in cache
+_EDGES_AT_ONCE = 2**14  # in a sum over objects
+
+
+class Section(NamedTuple):
+    """
+    The edges across positions ``start`` to ``stop - 1``.
+
+    Edge [state, k] enters ``next_state[state, k]`` and carries ``words[word[state, k]]``, a row
+    with one symbol for each position.
+    """
+
+    start: int
+    stop: int
+    next_state: np.ndarray
+    word: np.ndarray
+    words: np.ndarray
+
+    def of_words(self, weights: Sequence[np.ndarray], combine: np.ufunc) -> np.ndarray:
+        """Combine ``weights[position][symbol]`` along each word."""
+        along = zip(weights[self.start : self.stop], self.words.T, strict=True)
+        return reduce(combine, (of_symbol[symbols] for of_symbol, symbols in along))
+
+
+class Trellis:
+    """The sections of a trellis, from left to right."""
+
+    def __init__(self, shape: TrellisShape) -> None:
+        if shape.edges >= 2**32:
+            raise InfeasibleError(
+                f"a trellis of {approximately(shape.edges)} edges is past the limit of 2**32"
+            )
+        self.alphabets = shape.alphabets
+        self.sections = list(_sections(shape))
+
+    def state_sums(self, weights: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
+        """
+        Yield, cut by cut from the right, each state's sum over the paths that lead on from it.
+
+        A path counts for the product of ``weights[position][symbol]``, which are ring elements.
+        """
+        sums = np.ones(1, dtype=object)
+        yield sums
+        for section in reversed(self.sections):
+            of_word = section.of_words(weights, np.multiply)
+            step = max(1, _EDGES_AT_ONCE // section.word.shape[1])
+            sums = np.concatenate([
+                (of_word[section.word[i : i + step]] * sums[section.next_state[i : i + step]])
+                .sum(axis=1)
+                for i in range(0, len(section.word), step)
+            ])
+            yield sums
+
+
+def _cuts(shape: TrellisShape) -> list[int]:
+    """Choose the section boundaries that make a walk cheapest, by dynamic programming."""
+    n = len(shape.branches)
+    cost, following = [math.inf] * n + [0], [n] * n
+    for start in reversed(range(n)):
+        branches = 1
+        for stop in range(start + 1, min(start + LONGEST_SECTION, n) + 1):
+            branches *= shape.branches[stop - 1]
+            if branches > max(_MOST_BRANCHES, shape.branches[start]):
+                break
+            total = _EDGES_PER_SECTION + shape.states[start] * branches + cost[stop]
+            if total < cost[start]:
+                cost[start], following[start] = total, stop
+    cuts = [0]
+    while cuts[-1] < n:
+        cuts.append(following[cuts[-1]])
+    return cuts
+
+
+def _sections(shape: TrellisShape) -> Iterator[Section]:
+    code, checks, q = shape.code, shape.dual.rows, shape.code.q
+    # The generators of the states: syndromes, and how codewords with those syndromes go on.
+    syndromes = np.zeros((0, len(checks)), dtype=checks.dtype)
+    tails = np.zeros((0, code.n), dtype=checks.dtype)
+    radices: list[int] = []
+    for start, stop in pairwise(_cuts(shape)):
+        length, states = stop - start, shape.states[start]
+        # The rows that begin in the section generate the edges out of the zero state.
+        beginning = (start <= code.columns) & (code.columns < stop)
+        radices = radices + [shape.branches[j] for j in code.columns[beginning]]
+        tails = np.vstack([tails, code.rows[beginning, start:]])
+        letters, tails = tails[:, :length], tails[:, length:]
+        reached = letters @ checks[:, start:stop].T
+        reached[: len(syndromes)] += syndromes
+        reached %= q
+
+        # Scale Z_modulus into Z_q, so that words that agree modulo the moduli become equal.
+        alphabets = shape.alphabets[start:stop]
+        scales = np.array([q // a.modulus for a in alphabets], dtype=checks.dtype)
+        spacings = np.array([a.spacing for a in alphabets], dtype=checks.dtype)
+        scaled = letters * scales % q
+        words, next_states = HowellForm(scaled, q), HowellForm(reached, q)
+        yield Section(
+            start,
+            stop,
+            next_states.locate(reached, radices).reshape(states, -1),
+            words.locate(scaled, radices).reshape(states, -1),
+            (words.words() // (scales * spacings)).astype(np.uint32),
+        )
+
+        # The same reduction again, carrying the tails along.
+        carried = HowellForm(np.hstack([reached, tails]), q).rows[: len(next_states.rows)]
+        syndromes, tails = carried[:, : len(checks)], carried[:, len(checks) :]
+        radices = next_states.radices

@@ -1,0 +1,292 @@
+r"""
+Linear codes over Z_q, for every q >= 2.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from sage.categories.modules import Modules
+from sage.coding.abstract_code import AbstractCode
+from sage.coding.linear_code_no_metric import AbstractLinearCodeNoMetric
+from sage.misc.prandom import randrange
+from sage.modules.free_module import FreeModule
+from sage.modules.free_module_element import FreeModuleElement
+from sage.rings.finite_rings.integer_mod_ring import IntegerModRing
+from sage.rings.integer import Integer
+from sage.structure.element import Matrix
+from sage.structure.parent import Parent
+
+from ..integers import integer, integer_rows, sage_matrix
+from ..limits import cost_limit
+from .coordinate_order import best_shape
+from .hamming import DEFAULT_MAX_COST, hamming_distribution
+from .howell import HowellForm
+from .trellis_shape import TrellisShape
+
+
+class ZqLinearCode(AbstractCode):
+    r"""
+    The linear code over `\ZZ_q` that some rows generate. It need not be free.
+
+    INPUT:
+
+    - ``generator`` -- a matrix or a list of rows, over ``Zmod(q)``, a prime field or the
+      integers; or a Sage linear code over a prime field. Rows may be redundant, and entries
+      negative or unreduced.
+    - ``q`` -- integer, at least 2; needed only for integer rows
+
+    Codewords are immutable vectors over ``Zmod(q)``. Two codes are equal when they have the same
+    modulus and the same words.
+
+    EXAMPLES::
+
+        sage: from sage_leesampler import *
+        sage: C = ZqLinearCode([[1, 3], [2, 2]], 4); C
+        Linear code of length 2 over Z_4 with 4 words
+        sage: C.list()
+        [(0, 0), (1, 3), (2, 2), (3, 1)]
+        sage: (3, 1) in C, (1, 1) in C
+        (True, False)
+        sage: C == ZqLinearCode(matrix(Zmod(4), [[-1, 1]]))
+        True
+
+    TESTS::
+
+        sage: TestSuite(C).run()
+    """
+
+    def __init__(self, generator: Any, q: Any = None) -> None:
+        if isinstance(generator, ZqLinearCode | AbstractLinearCodeNoMetric):
+            generator = generator.generator_matrix()
+        self._form = generator if isinstance(generator, HowellForm) else _read(generator, q)
+        ring = IntegerModRing(self._form.q)
+        self._space = FreeModule(ring, self._form.n)
+        AbstractCode.__init__(self, Integer(self._form.n), metric="Lee")
+        Parent.__init__(self, base=ring, facade=self._space, category=Modules(ring).Finite())
+
+    def __reduce__(self) -> tuple:
+        return ZqLinearCode, (self._form.rows.tolist() or [[0] * self._form.n], self._form.q)
+
+    def _repr_(self) -> str:
+        size = self.cardinality()
+        if size >= 10**6:
+            radices = self._form.radices
+            powers = (f"{r}^{radices.count(r)}" for r in sorted(set(radices), reverse=True))
+            size = " * ".join(powers)
+        plural = "" if size == 1 else "s"
+        return f"Linear code of length {self._form.n} over Z_{self._form.q} with {size} word{plural}"
+
+    def _latex_(self) -> str:
+        return rf"\text{{Linear code of length }} {self._form.n} \text{{ over }} " + (
+            rf"\mathbf{{Z}}_{{{self._form.q}}}"
+        )
+
+    @cached_property
+    def _identity(self) -> tuple:
+        return self._form.q, self._form.n, tuple(self._form.rows.ravel().tolist())
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, ZqLinearCode) and self._identity == other._identity
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash(self._identity)
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __len__(self) -> int:
+        return self._form.cardinality()
+
+    def __iter__(self) -> Iterator[FreeModuleElement]:
+        # An odometer, since itertools.product would first list each range of digits.
+        form = self._form
+        digits = [0] * len(form.radices)
+        words = [self._space.zero()] * len(digits)  # words[k] sums the first k + 1 terms
+        rows = [self._space(row) for row in form.rows.tolist()]
+        yield self.zero()
+        while turning := [k for k, radix in enumerate(form.radices) if digits[k] + 1 < radix]:
+            k = turning[-1]
+            word = words[k] + rows[k]
+            word.set_immutable()
+            digits[k:] = [digits[k] + 1] + [0] * (len(digits) - k - 1)
+            words[k:] = [word] * (len(digits) - k)
+            yield word
+
+    def __contains__(self, word: Any) -> bool:
+        try:
+            rows, modulus = integer_rows([word], "word")
+        except (TypeError, ValueError):
+            return False
+        form = self._form
+        return modulus in (None, form.q) and rows.shape[1] == form.n and rows[0] in form
+
+    def __call__(self, word: Any) -> FreeModuleElement:
+        if word not in self:
+            if word == 0:
+                return self.zero()
+            raise ValueError(f"{word} is not a codeword")
+        return self._vector(integer_rows([word], "word")[0][0])
+
+    def _vector(self, word: np.ndarray) -> FreeModuleElement:
+        vector = self._space(word.tolist())
+        vector.set_immutable()
+        return vector
+
+    def _an_element_(self) -> FreeModuleElement:
+        return self._vector(self._form.word([1] * len(self._form.rows)))
+
+    @cached_property
+    def _trellis_shape(self) -> TrellisShape:
+        return best_shape(self._form)
+
+    def modulus(self) -> Integer:
+        r"""
+        Return `q`.
+
+        EXAMPLES::
+
+            sage: from sage_leesampler import *
+            sage: ZqLinearCode(codes.GolayCode(GF(3))).modulus()
+            3
+        """
+        return Integer(self._form.q)
+
+    def ambient_space(self) -> Parent:
+        r"""
+        Return the module `\ZZ_q^n` in which the codewords lie.
+
+        EXAMPLES::
+
+            sage: from sage_leesampler import *
+            sage: ZqLinearCode([[2, 2]], 4).ambient_space()
+            Ambient free module of rank 2 over Ring of integers modulo 4
+        """
+        return self._space
+
+    def zero(self) -> FreeModuleElement:
+        r"""
+        Return the zero word.
+
+        EXAMPLES::
+
+            sage: from sage_leesampler import *
+            sage: ZqLinearCode([[2, 2]], 4).zero()
+            (0, 0)
+        """
+        return self._vector(np.zeros(self._form.n, dtype=np.int64))
+
+    def cardinality(self) -> Integer:
+        r"""
+        Return the number of codewords.
+
+        EXAMPLES::
+
+            sage: from sage_leesampler import *
+            sage: ZqLinearCode([[1, 1, 1], [0, 2, 2]], 4).cardinality()
+            8
+        """
+        return Integer(self._form.cardinality())
+
+    def generator_matrix(self) -> Matrix:
+        r"""
+        Return the Howell form, the canonical generator matrix.
+
+        Over a field this is the reduced echelon form. Otherwise it can have more rows than are
+        needed to generate, because the words that begin with `j` zeros must be generated by the
+        rows that do.
+
+        EXAMPLES::
+
+            sage: from sage_leesampler import *
+            sage: ZqLinearCode([[2, 1]], 4).generator_matrix()
+            [2 1]
+            [0 2]
+        """
+        return sage_matrix(self._form.rows, self.base_ring())
+
+    def parity_check_matrix(self) -> Matrix:
+        r"""
+        Return a matrix `H` such that `x` is a codeword exactly when `Hx = 0`.
+
+        EXAMPLES::
+
+            sage: from sage_leesampler import *
+            sage: ZqLinearCode([[2, 2]], 4).parity_check_matrix()
+            [1 1]
+            [0 2]
+        """
+        return self.dual_code().generator_matrix()
+
+    def dual_code(self) -> "ZqLinearCode":
+        r"""
+        Return the code of the words orthogonal to every codeword.
+
+        EXAMPLES::
+
+            sage: from sage_leesampler import *
+            sage: ZqLinearCode([[2]], 8).dual_code().list()
+            [(0), (4)]
+        """
+        return ZqLinearCode(self._form.dual)
+
+    def random_element(self) -> FreeModuleElement:
+        r"""
+        Return a uniformly random codeword, drawn from Sage's random state.
+
+        EXAMPLES::
+
+            sage: from sage_leesampler import *
+            sage: C = ZqLinearCode([[1, 2, 3], [0, 3, 3]], 6)
+            sage: C.random_element() in C
+            True
+        """
+        return self._vector(self._form.word([randrange(radix) for radix in self._form.radices]))
+
+    def weight_distribution(self, *, max_cost: Any = None) -> list[Integer]:
+        r"""
+        Return the number of codewords of each Hamming weight from 0 to the length.
+
+        The words are not listed: the count runs over the trellis of the code or of its dual.
+
+        INPUT:
+
+        - ``max_cost`` -- (default: `2 \cdot 10^7`) the most trellis edges to accept
+
+        EXAMPLES::
+
+            sage: from sage_leesampler import *
+            sage: ZqLinearCode([[1, 1, 1], [0, 2, 2]], 4).weight_distribution()
+            [1, 0, 1, 6]
+            sage: lattices.D(200).qary_code().weight_distribution()[100] == binomial(200, 100)
+            True
+        """
+        limit = cost_limit(max_cost, DEFAULT_MAX_COST)
+        return hamming_distribution(self._trellis_shape, limit)
+
+
+def _read(generator: Any, q: Any) -> HowellForm:
+    rows, modulus = integer_rows(generator, "the generator matrix")
+    if q is None and modulus is None:
+        raise TypeError("q must be given when the generator matrix has integer entries")
+    q = integer(modulus if q is None else q, "q", least=2)
+    if modulus not in (None, q):
+        raise ValueError(
+            f"q = {q}, but the generator matrix holds residues mod {modulus}; "
+            "lift it to the integers to change the modulus"
+        )
+    return HowellForm(rows, q)
+
+
+def as_zq_code(code: Any) -> ZqLinearCode:
+    """Return a code of ours or of Sage's as a ZqLinearCode."""
+    if isinstance(code, ZqLinearCode):
+        return code
+    if not isinstance(code, AbstractLinearCodeNoMetric):
+        raise TypeError(f"code must be a linear code, such as ZqLinearCode(rows, q), not {code!r}")
+    return ZqLinearCode(code)

@@ -1,0 +1,32 @@
+r"""
+The one place that binds our functions as methods, on Sage's classes and on ours.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+from sage.coding.linear_code import AbstractLinearCode
+from sage.modules.free_module_integer import FreeModule_submodule_with_basis_integer
+from sage.modules.free_quadratic_module_integer_symmetric import (
+    FreeQuadraticModule_integer_symmetric,
+)
+from sage.stats.distributions import catalog
+
+from .coding.zq_linear_code import ZqLinearCode
+from .geometry.constructions import construction_a, qary_code
+from .sampling.sampler import DiscreteGaussianDistributionCosetSampler, discrete_gaussian_sampler
+
+
+def _add(owners: Iterable[Any], members: Iterable[Any]) -> None:
+    for owner in owners:
+        for member in members:
+            if not hasattr(owner, member.__name__):  # whatever Sage has stays Sage's
+                setattr(owner, member.__name__, member)
+
+
+_add([AbstractLinearCode, ZqLinearCode], [construction_a, discrete_gaussian_sampler])
+_add(
+    [FreeModule_submodule_with_basis_integer, FreeQuadraticModule_integer_symmetric],
+    [qary_code, discrete_gaussian_sampler],
+)
+_add([catalog], [DiscreteGaussianDistributionCosetSampler])

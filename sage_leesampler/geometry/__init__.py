@@ -1,0 +1,1 @@
+"""Lattices, their codes, and the Gaussian function on them."""

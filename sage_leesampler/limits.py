@@ -1,0 +1,61 @@
+r"""
+The refusal of jobs that are too large.
+"""
+
+import math
+from typing import Any
+
+from .reals import exact_real
+
+LONGEST_LENGTH = 8192  # of anything that needs a dense n x n matrix
+
+
+class InfeasibleError(ValueError):
+    r"""
+    Raised, before the work starts, for a job that is too large.
+
+    The message gives the estimated cost and the ``max_cost`` that would allow it.
+
+    EXAMPLES::
+
+        sage: from sage_leesampler import *
+        sage: lattices.E8().discrete_gaussian_sampler(s=2, max_cost=100)
+        Traceback (most recent call last):
+        ...
+        InfeasibleError: sampling on the smallest trellis found (44 edges, 16 cosets) costs 556,
+        above the limit of 100; max_cost=556 would allow it
+    """
+
+
+def approximately(count: int) -> str:
+    """Write a count in full, or rounded up to a power of ten if it is long."""
+    return str(count) if count < 10**12 else f"10**{math.ceil(math.log10(count) + 1e-9)}"
+
+
+def cost_limit(max_cost: Any, default: int) -> float:
+    """Read the ``max_cost`` argument."""
+    if max_cost is None:
+        return default
+    if max_cost == math.inf:
+        return math.inf
+    limit = exact_real(max_cost, "max_cost")
+    if not limit > 0:
+        raise ValueError(f"max_cost must be positive, not {max_cost}")
+    return int(limit)
+
+
+def check_cost(job: str, cost: int, limit: float) -> None:
+    """Refuse a job that costs more than the limit."""
+    if cost > limit:
+        raise InfeasibleError(
+            f"{job} costs {approximately(cost)}, above the limit of {approximately(int(limit))}; "
+            f"max_cost={approximately(cost)} would allow it"
+        )
+
+
+def check_length(n: int) -> None:
+    """Refuse a length whose square matrices would not fit in memory."""
+    if n > LONGEST_LENGTH:
+        raise InfeasibleError(
+            f"length {n} is above the limit of {LONGEST_LENGTH} for lattices and dual codes"
+        )

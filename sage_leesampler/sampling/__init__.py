@@ -1,0 +1,1 @@
+"""Discrete Gaussian sampling by coset decomposition: draw a codeword, then each coordinate."""

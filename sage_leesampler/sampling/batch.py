@@ -1,0 +1,77 @@
+r"""
+Batches: chunks of rows shared among threads.
+
+A chunk that needs refinement is put aside with its words. When all others are done, the calling
+thread runs it again with a refiner. So workers never enter Sage, and the calling thread, which
+returns to Python after every chunk, is the one that sees Ctrl-C.
+"""
+
+import gc
+import os
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+
+from .._kernels.pipeline import Pipeline
+from ..integers import integer
+from .randomness import SeekableStream, Stream, read_rng
+from .refinement import Postponer, Refiner, Undecided
+
+_CHUNK_COORDINATES = 2**16  # part of the stream's layout: changing it changes seeded output
+_CHUNKS_PER_THREAD = 3  # fewer do not pay for starting the thread
+
+
+def draw_batch(pipeline: Pipeline, size: int, rng: Any, threads: Any) -> np.ndarray:
+    """Return ``size`` rows from a pipeline."""
+    bit_generator, is_ours = read_rng(rng)
+    threads = os.cpu_count() or 1 if threads is None else integer(threads, "threads", least=1)
+    points = np.empty((size, pipeline.n), dtype=np.int64)
+    if not size:
+        return points
+    rows = max(1, _CHUNK_COORDINATES // pipeline.n)
+    full, rest = divmod(size - 1, rows)
+    sizes = [pipeline.words_for(rows)] * full + [pipeline.words_for(rest + 1)]
+    helpers = min(threads, len(sizes) // _CHUNKS_PER_THREAD) - 1
+    stream = (SeekableStream if is_ours and helpers > 0 else Stream)(bit_generator, sizes)
+
+    undecided: dict[int, np.ndarray] = {}
+    stop = threading.Event()
+
+    def work() -> None:
+        postponer = Postponer()
+        for chunk, words in stream.chunks():
+            try:
+                pipeline.run(words, points[chunk * rows : (chunk + 1) * rows], postponer)
+            except Undecided:
+                undecided[chunk] = words.copy()
+            if stop.is_set():
+                return
+
+    if helpers > 0:
+        _work_together(work, helpers, stop)
+    else:
+        work()
+    for chunk, words in sorted(undecided.items()):
+        pipeline.run(words, points[chunk * rows : (chunk + 1) * rows], Refiner(stream.word))
+    return points
+
+
+def _work_together(work: Callable[[], None], helpers: int, stop: threading.Event) -> None:
+    """Run the work here and on helper threads, and return only when all have stopped."""
+    collecting = gc.isenabled()
+    try:
+        gc.disable()  # a collection on a helper thread could free PARI objects there
+        with ThreadPoolExecutor(helpers) as pool:
+            try:
+                futures = [pool.submit(work) for _ in range(helpers)]
+                work()
+            finally:
+                stop.set()
+            for future in futures:
+                future.result()
+    finally:
+        if collecting:
+            gc.enable()

@@ -1,0 +1,88 @@
+r"""
+Where random bits come from.
+
+A batch reads one stream of 64-bit words: a fixed number for each chunk of rows, in order, and
+then whatever refinement asks for. Threads change who reads a chunk, never which words it gets.
+"""
+
+import numbers
+import threading
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from sage.misc.randstate import current_randstate
+
+from .._kernels.pipeline import fill_words
+from .refinement import Refiner
+
+
+def sage_bytes(count: int) -> bytes:
+    """Draw bytes from Sage's current random state."""
+    return current_randstate().python_random().randbytes(count)
+
+
+SAGE_REFINER = Refiner(lambda: int.from_bytes(sage_bytes(8), "little"))
+
+
+class Stream:
+    """The words of a generator, dealt out in turn as chunks of the given sizes."""
+
+    def __init__(self, bit_generator: np.random.BitGenerator, sizes: Sequence[int]) -> None:
+        self._bit_generator = bit_generator
+        self._sizes = sizes
+        self._turns = iter(range(len(sizes)))
+        self._lock = threading.Lock()
+
+    def chunks(self) -> Iterator[tuple[int, np.ndarray]]:
+        """Yield the number and the words of each chunk that no other thread has taken."""
+        buffer = np.empty(self._sizes[0], dtype=np.uint64)
+        while True:
+            with self._lock:
+                chunk = next(self._turns, None)
+                if chunk is None:
+                    return
+                words = buffer[: self._sizes[chunk]]
+                fill_words(self._bit_generator, words)
+            yield chunk, words
+
+    def word(self) -> int:
+        """Return one more word, after all chunks have been dealt."""
+        words = np.empty(1, dtype=np.uint64)
+        fill_words(self._bit_generator, words)
+        return int(words[0])
+
+
+class SeekableStream(Stream):
+    """The same words from a PCG64 of our own, where each thread jumps to its chunks unlocked."""
+
+    def __init__(self, bit_generator: np.random.PCG64, sizes: Sequence[int]) -> None:
+        self._seed = bit_generator.seed_seq
+        super().__init__(bit_generator.advance(sum(sizes)), sizes)
+
+    def chunks(self) -> Iterator[tuple[int, np.ndarray]]:
+        buffer = np.empty(self._sizes[0], dtype=np.uint64)
+        private, reached = np.random.PCG64(self._seed), 0  # type: ignore[arg-type]
+        for chunk in self._turns:
+            words = buffer[: self._sizes[chunk]]
+            fill_words(private.advance((chunk - reached) * len(buffer)), words)
+            reached = chunk + 1
+            yield chunk, words
+
+
+def read_rng(rng: Any) -> tuple[np.random.BitGenerator, bool]:
+    """Return the bit generator for the argument ``rng``, and whether it is a PCG64 of our own."""
+    if isinstance(rng, np.random.Generator):
+        return rng.bit_generator, False
+    if isinstance(rng, np.random.BitGenerator):
+        return rng, False
+    if rng is None:
+        rng = current_randstate().long_seed()
+    try:
+        return np.random.PCG64(int(rng) if isinstance(rng, numbers.Integral) else rng), True
+    except (TypeError, ValueError) as error:
+        raise type(error)(
+            "rng must be None, a non-negative integer seed, or a NumPy SeedSequence, Generator "
+            f"or BitGenerator, not {rng!r}"
+        ) from None

@@ -1,0 +1,86 @@
+r"""
+Step 1 by the ``trellis`` engine: a backward pass of masses, then a forward walk.
+
+The mass of a state is the total mass of the ways to finish a codeword from it. Leaving each
+state by an edge chosen in proportion to (mass of its word) * (mass of the state it enters) draws
+a codeword in proportion to the mass of its coset.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from sage.rings.real_arb import RealBall
+
+from .._kernels.inversion import Table
+from .._kernels.pipeline import Stage
+from .._kernels.trellis_walk import SectionWalk
+from .._kernels.weights import edge_weights
+from ..coding.trellis import Trellis
+from ..coding.zq_linear_code import ZqLinearCode
+from ..limits import approximately, check_cost
+from .coordinate_step import MASS_ERROR, CoordinateStep
+from .refinement import thresholds
+
+_ERROR_PER_POSITION = MASS_ERROR + 8 * 2.0**-53  # its coset's mass, a product and a sum
+_COST_OF_A_COSET = 32  # its table in step 2 takes the memory of about this many edges
+
+
+class TrellisEngine:
+    """Draws codewords for any centre and width, whenever the trellis fits."""
+
+    name = "trellis"
+
+    def __init__(self, code: ZqLinearCode, limit: float) -> None:
+        shape = code._trellis_shape
+        cosets = sum(alphabet.size for alphabet in shape.alphabets)
+        check_cost(
+            f"sampling on the smallest trellis found ({approximately(shape.edges)} edges, "
+            f"{approximately(cosets)} cosets)",
+            shape.edges + _COST_OF_A_COSET * cosets,
+            limit,
+        )
+        self.trellis = Trellis(shape)
+        self.alphabets = shape.alphabets
+
+    def stages(self, step: CoordinateStep) -> list[Stage]:
+        """Return the walk, section by section, for the coset masses of a coordinate step."""
+        exact, n = _ExactWalk(self.trellis, step), len(self.alphabets)
+        mantissas, exponents = np.ones(1), np.zeros(1, dtype=step.exponents[0].dtype)
+        stages: list[Stage] = []
+        for index, section in reversed(list(enumerate(self.trellis.sections))):
+            weights, exponents = edge_weights(
+                section.of_words(step.exponents, np.add),
+                section.of_words(step.mantissas, np.multiply),
+                exponents,
+                mantissas,
+                section.word,
+                section.next_state,
+            )
+            error = (n - section.start) * _ERROR_PER_POSITION
+            table = Table(weights, error, partial(exact.law, index))
+            mantissas, carries = np.frexp(table.totals)
+            exponents += carries
+            stages.append(
+                SectionWalk(table, section.next_state, section.word, section.words, section.start)
+            )
+        return stages[::-1]
+
+
+class _ExactWalk:
+    """The same masses in ball arithmetic, computed only if a choice needs them."""
+
+    def __init__(self, trellis: Trellis, step: CoordinateStep) -> None:
+        self._trellis, self._step = trellis, step
+        self._known: tuple[int, list[np.ndarray], list[np.ndarray]] = (0, [], [])
+
+    def law(self, index: int, state: int, precision: int) -> Iterator[RealBall]:
+        if precision > self._known[0]:
+            of_symbol = self._step.exact_masses(precision)
+            self._known = precision, of_symbol, list(self._trellis.state_sums(of_symbol))[::-1]
+        _, of_symbol, of_state = self._known
+        section = self._trellis.sections[index]
+        leaving = section._replace(words=section.words[section.word[state]])
+        entered = of_state[index + 1][section.next_state[state]]
+        return thresholds(leaving.of_words(of_symbol, np.multiply) * entered, of_state[index][state])

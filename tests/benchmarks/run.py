@@ -1,0 +1,190 @@
+"""
+Print each speed figure beside its yardstick and its target. Run it on an idle machine.
+
+N is NumPy's standard_normal for the same shape, and W is Sage's weight distribution of a random
+binary [56, 28] code. Things that are compared are timed in turn, and each keeps its best time.
+"""
+
+import importlib
+import importlib.util
+import math
+import sys
+import time
+import tracemalloc
+
+import numpy as np
+
+from sage_leesampler import ZqLinearCode, discrete_gaussian_sampler, lattices
+
+from sage.coding.code_constructions import random_linear_code
+from sage.matrix.constructor import matrix
+from sage.modules.free_module_integer import IntegerLattice
+from sage.rings.finite_rings.finite_field_constructor import GF
+from sage.rings.integer_ring import ZZ
+from sage.stats.distributions.discrete_gaussian_lattice import (
+    DiscreteGaussianDistributionLatticeSampler as SageSampler,
+)
+
+ROWS = 10**5
+RNG = np.random.default_rng(2025)
+
+# The lattice, its smoothing parameter for epsilon = 2^-36, and the speed wanted against N.
+CASES = {
+    "D_8": (lattices.D(8), 2.97076151956240376, 3),
+    "E8": (lattices.E8(), 3.11246255518023435, 3),
+    "D_128": (lattices.D(128), 3.12, 3),
+    "BW16": (lattices.BarnesWall(16), 3.25690916751287209, 2),
+    "BW32": (lattices.BarnesWall(32), 3.42489910461442880, 2),
+    "Leech": (lattices.Leech(), 4.86264801776840986, 2),
+}
+
+
+def best_times(*jobs, rounds=15, calls=1):
+    best = [math.inf] * len(jobs)
+    for _ in range(rounds):
+        for i, job in enumerate(jobs):
+            start = time.perf_counter()
+            for _ in range(calls):
+                job()
+            best[i] = min(best[i], (time.perf_counter() - start) / calls)
+    return best
+
+
+def show(seconds):
+    unit, scale = next(u for u in [("s", 1), ("ms", 1e3), ("us", 1e6), ("ns", 1e9)] if seconds * u[1] >= 1 or u[0] == "ns")
+    return f"{seconds * scale:.3g} {unit}"
+
+
+def report(label, ours, yardstick, against, *, faster=None, at_most=None, unit=show):
+    """Print a row; the target is a speed-up of ``faster`` or a ratio of ``at_most``."""
+    if at_most is None:
+        figure, met, target = f"{yardstick / ours:.2f}x as fast", yardstick / ours >= (faster or 0), f">= {faster}"
+    else:
+        figure, met, target = f"{ours / yardstick:.2f}x as much", ours / yardstick <= at_most, f"<= {at_most}"
+    verdict = f"target {target:8} {'met' if met else 'MISSED'}" if faster or at_most else ""
+    print(f"{label:36} {unit(ours):>9}  {against:>14} {unit(yardstick):>9} {figure:>18}  {verdict}", flush=True)
+
+
+def batch(sampler, rows=ROWS, threads=1, rng=lambda: None):
+    return lambda: sampler.sample(rows, threads=threads, rng=rng())
+
+
+def normal(n, rows=ROWS):
+    return lambda: np.random.default_rng().standard_normal((rows, n))
+
+
+def scrambled(lattice):
+    rows = np.array(lattice.basis_matrix().rows(), dtype=np.int64)
+    for _ in range(6 * len(rows)):
+        i, j = RNG.choice(len(rows), 2, replace=False)
+        rows[i] += RNG.choice([-1, 1]) * rows[j]
+    return matrix(ZZ, rows.tolist())
+
+
+def permuted(lattice):
+    return lattice.basis_matrix()[:, RNG.permutation(int(lattice.degree())).tolist()]
+
+
+def batches():
+    for name, (lattice, s, faster) in CASES.items():
+        n = int(lattice.degree())
+        variants = {
+            "scrambled basis": discrete_gaussian_sampler(scrambled(lattice), s=s),
+            "real centre": lattice.discrete_gaussian_sampler(s=s, c=RNG.normal(0, 10, n)),
+            "0.6 of the width": lattice.discrete_gaussian_sampler(s=0.6 * s),
+            "s = 0.05": lattice.discrete_gaussian_sampler(s=0.05),
+        }
+        others = {
+            "permuted coordinates": discrete_gaussian_sampler(permuted(lattice), s=s),
+            "real shift": lattice.discrete_gaussian_sampler(s=s, t=RNG.normal(0, 10, n)),
+        }
+        samplers = [lattice.discrete_gaussian_sampler(s=s), *variants.values(), *others.values()]
+        yardstick, plain, *times = best_times(normal(n), *map(batch, samplers))
+        report(name, plain, yardstick, "N", faster=faster)
+        for label, seconds in zip(variants, times, strict=False):
+            report(f"  {label}", seconds, plain, "plain", at_most=1.25)
+        for label, seconds in zip(others, times[len(variants) :], strict=True):
+            report(f"  {label}", seconds, yardstick, "N")
+
+
+def widths():
+    for name in ("E8", "Leech"):
+        lattice = CASES[name][0]
+        for s in (10, 30, 60, 100, 300, 10**4, 10**9, 10**15):
+            sampler = lattice.discrete_gaussian_sampler(s=s)
+            times = best_times(batch(sampler), normal(sampler.n), rounds=5)
+            report(f"{name} at s = {s:g}", *times, "N", at_most=5 if s == 10**9 else None)
+
+
+def threads():
+    for name in ("E8", "D_128", "Leech"):
+        lattice, s, _ = CASES[name]
+        sampler = lattice.discrete_gaussian_sampler(s=s)
+        rows = 3 * 10**7 // sampler.n
+        for label, rng in [("seed", lambda: 1), ("generator", lambda: np.random.default_rng(1))]:
+            times = best_times(batch(sampler, rows, 2, rng), batch(sampler, rows, 1, rng), rounds=7)
+            report(f"{name}, two threads, {label}", *times, "one thread", faster=1.6)
+
+
+def memory():
+    sampler = CASES["Leech"][0].discrete_gaussian_sampler(s=5, t=[0.5] * 24)
+    for coordinates in (False, True):
+        tracemalloc.start()
+        output = sampler.sample(10**6, coordinates=coordinates).nbytes
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        label = f"Leech, memory, coordinates={coordinates}"
+        report(label, peak, output, "the output", at_most=1.05, unit=lambda b: f"{b / 1e6:.0f} MB")
+
+
+def single_draws():
+    for name, draws in [("E8", 3), ("BW16", None), ("Leech", 30)]:
+        lattice, s, _ = CASES[name]
+        sampler = lattice.discrete_gaussian_sampler(s=s)
+        # Sage's sampler gets the reduced basis that IntegerLattice gives by default.
+        sages = SageSampler(IntegerLattice(lattice.basis_matrix()), sampler.sigma())
+        (theirs,) = best_times(sages, rounds=3, calls=10)
+        report(f"{name}, D()", *best_times(sampler, calls=1000), theirs, "Sage's D()", faster=300)
+        if draws:
+            for label, basis in [("a scrambled", scrambled(lattice)), ("a permuted", permuted(lattice))]:
+                build = best_times(lambda b=basis, s=s: discrete_gaussian_sampler(b, s=s), rounds=5)
+                report(f"  set-up from {label} basis", *build, theirs, "Sage's D()", at_most=draws)
+    times = best_times(discrete_gaussian_sampler(ZZ**8, sigma=3), SageSampler(ZZ**8, 3), calls=1000)
+    report("Z^8, D()", *times, "Sage's D()", faster=1)
+
+
+def long_lattices():
+    e8 = np.array(lattices.E8().basis_matrix().rows())
+    sum_of_e8 = ZqLinearCode(np.kron(np.eye(64, dtype=int), e8), 2).construction_a()
+    reference = lattices.D(128).discrete_gaussian_sampler(s=3.2)
+    coordinates = 128 * ROWS
+    for name, lattice in [
+        ("D_1024", lattices.D(1024)),
+        ("64 E8", sum_of_e8),
+        ("64 E8, permuted", permuted(sum_of_e8)),
+    ]:
+        sampler = discrete_gaussian_sampler(lattice, s=3.2)
+        times = best_times(batch(sampler, coordinates // sampler.n), batch(reference), rounds=7)
+        report(f"{name}, a coordinate", *(t / coordinates for t in times), "D_128", at_most=2)
+
+
+def construction():
+    (w,) = best_times(
+        lambda: random_linear_code(GF(2), 56, 28).weight_distribution(algorithm="binary"), rounds=2
+    )
+    rows = matrix(GF(65537), RNG.integers(65537, size=(300, 600)).tolist())
+    (ours,) = best_times(lambda: ZqLinearCode(rows).construction_a(), rounds=2)
+    report("[600, 300] mod 65537 and its lattice", ours, w, "W", at_most=2)
+    (ours,) = best_times(lambda: lattices.D(1024).discrete_gaussian_sampler(s=3.2), rounds=2)
+    report("D_1024 and its sampler", ours, w, "W")
+
+
+GROUPS = [batches, widths, threads, memory, single_draws, long_lattices, construction]
+
+if __name__ == "__main__":
+    if importlib.util.find_spec("sage.all__sagemath_symbolics"):  # for Sage's own sampler
+        importlib.import_module("sage.all__sagemath_symbolics")
+    for group in GROUPS:
+        if group.__name__ in sys.argv[1:] or len(sys.argv) == 1:
+            group()
+            print()
