@@ -1,8 +1,11 @@
 from cpython.object cimport PyObject
 from libc.stdint cimport uint16_t, uint32_t, uint64_t
 
+cdef extern from *:
+    bint unlikely(bint) nogil
+
 cdef enum:
-    UNGUIDED = 255
+    LOOKAHEAD = 3  # each coarse row ends with this many entries of 65535
 
 
 cdef struct Bits:
@@ -37,15 +40,13 @@ cdef inline Py_ssize_t choose(
     const Thresholds* t, Py_ssize_t row, uint32_t u, Bits* bits
 ) except -1 nogil:
     """Return the outcome of a row for the uniform whose first 16 bits are u."""
-    cdef const uint16_t* starts = t.coarse + row * t.outcomes
+    cdef const uint16_t* starts = t.coarse + row * (t.outcomes + LOOKAHEAD)
     cdef Py_ssize_t half, k = 0, left = t.outcomes
     while left > 1:
         half = left >> 1
         k += half & -<Py_ssize_t>(starts[k + half] <= u)  # no branch to mispredict
         left -= half
-    if u - starts[k] >= t.margin:
-        return k
-    return settle(t, row, u, bits)
+    return k if u - starts[k] >= t.margin else settle(t, row, u, bits)
 
 
 cdef inline bint is_below(uint64_t prefix, double threshold, double error) noexcept nogil:

@@ -7,8 +7,6 @@ all uniforms with those first bits have the same outcome under the true threshol
 
 from cysignals.signals cimport sig_check
 from libc.math cimport ceil
-from libc.stdint cimport uint8_t
-from libc.string cimport memset
 
 import numpy as np
 
@@ -28,7 +26,7 @@ cdef class Table:
         # The sums, the division and the later threshold +- error round by under 2^-49 in all.
         self.error = 2 * weight_error + 2.0**-49
         self.fine = np.asarray(weights)
-        self.coarse = np.empty((rows, outcomes), dtype=np.uint16)
+        self.coarse = np.full((rows, outcomes + LOOKAHEAD), 65535, dtype=np.uint16)
         self.totals = np.empty(rows)
         cdef uint16_t[:, ::1] coarse = self.coarse
         cdef double[::1] totals = self.totals
@@ -54,19 +52,29 @@ cdef class Table:
             &weights[0, 0], &coarse[0, 0], outcomes, self.error, margin, <PyObject*>law
         )
 
-    def guide(self, int bits):
-        """Return the outcome that the first bits fix, in each row; UNGUIDED if they fix none."""
+    def guide(self, int bits, bint settled):
+        """
+        Return for each row, and each value of a uniform's first bits, where to start looking.
+
+        With ``settled``, give the outcome that these bits fix, or else the number of outcomes.
+        """
         cdef const uint16_t[:, ::1] coarse = self.coarse
-        cells = np.full((coarse.shape[0], 1 << bits), UNGUIDED, dtype=np.uint8)
-        cdef uint8_t[:, ::1] guide = cells
-        cdef Py_ssize_t i, k, first, stop, shift = 16 - bits
+        cells = np.empty((coarse.shape[0], 1 << bits), dtype=np.uint16)
+        cdef uint16_t[:, ::1] guide = cells
+        cdef Py_ssize_t i, k, cell, u, size = 1 << (16 - bits)
+        cdef Py_ssize_t outcomes = min(self.thresholds.outcomes, 65535)
         for i in range(coarse.shape[0]):
             sig_check()
-            for k in range(min(coarse.shape[1] - 1, <Py_ssize_t>UNGUIDED)):
-                first = (coarse[i, k] + self.thresholds.margin + (1 << shift) - 1) >> shift
-                stop = coarse[i, k + 1] >> shift
-                if first < stop:
-                    memset(&guide[i, first], k, stop - first)
+            k = 0
+            for cell in range(guide.shape[1]):
+                u = cell * size
+                while k + 1 < outcomes and coarse[i, k + 1] <= u:
+                    k += 1
+                guide[i, cell] = k
+                if settled and not (
+                    coarse[i, k] + self.thresholds.margin <= u <= coarse[i, k + 1] - size
+                ):
+                    guide[i, cell] = outcomes
         return cells
 
 

@@ -3,12 +3,12 @@ from libc.stdint cimport int64_t, uint32_t
 from .inversion cimport Bits
 
 cdef enum:
-    PADDING = 8  # symbols are copied this many at a time
+    PADDING = 8  # handles are copied this many at a time
 
 
 cdef struct Block:
     Py_ssize_t rows, n
-    uint32_t* symbols  # rows x (n + PADDING): the codewords, from step 1
+    uint32_t* handles  # rows x (n + PADDING): which coset step 1 chose at each position
     uint32_t* states   # one word of scratch a row
     int64_t* points    # rows x n, from step 2
 

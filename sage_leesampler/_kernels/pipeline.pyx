@@ -11,7 +11,7 @@ from numpy.random cimport bitgen_t
 import numpy as np
 
 cdef enum:
-    BLOCK_SYMBOLS = 4096  # a block's symbols stay in the first-level cache
+    BLOCK_HANDLES = 2048  # a block's handles stay in the first-level cache
     BLOCK_ROWS = 32       # but a long row still has company to overlap its loads with
 
 
@@ -112,7 +112,7 @@ cdef class Pipeline:
             <const uint16_t*>words, words + self.fixed_words(rows), words + self.words_for(rows),
             <PyObject*>refiner,
         )
-        cdef Py_ssize_t i, most = min(rows, max(<int>BLOCK_ROWS, BLOCK_SYMBOLS // self.n))
+        cdef Py_ssize_t i, most = min(rows, max(<int>BLOCK_ROWS, BLOCK_HANDLES // self.n))
         cdef uint32_t* scratch = <uint32_t*>allocate(4 * most * (self.n + PADDING + 1))
         cdef Block block = Block(most, self.n, scratch + most, scratch, points)
         try:

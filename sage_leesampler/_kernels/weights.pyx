@@ -50,7 +50,7 @@ def powers_of_half(exponents):
 def edge_weights(
     exponent[::1] word_exponents, const double[::1] word_mantissas,
     exponent[::1] state_exponents, const double[::1] state_mantissas,
-    const uint32_t[:, ::1] word, const uint32_t[:, ::1] next_state,
+    const uint32_t[:, :, ::1] edges,
 ):
     """
     Multiply each edge's word mass by the mass of the state that it enters.
@@ -58,20 +58,20 @@ def edge_weights(
     A mass is mantissa * 2^exponent. The products come with one exponent per row, the largest.
     """
     cdef Py_ssize_t i, k
-    products = np.empty((word.shape[0], word.shape[1]))
-    row_exponents = np.empty(word.shape[0], dtype=np.asarray(word_exponents).dtype)
+    products = np.empty((edges.shape[0], edges.shape[1]))
+    row_exponents = np.empty(edges.shape[0], dtype=np.asarray(word_exponents).dtype)
     cdef double[:, ::1] weights = products
     cdef exponent[::1] tops = row_exponents
     cdef exponent top, gap
-    for i in range(word.shape[0]):
+    for i in range(edges.shape[0]):
         sig_check()
-        top = word_exponents[word[i, 0]] + state_exponents[next_state[i, 0]]
-        for k in range(1, word.shape[1]):
-            top = max(top, word_exponents[word[i, k]] + state_exponents[next_state[i, k]])
+        top = word_exponents[edges[i, 0, 1]] + state_exponents[edges[i, 0, 0]]
+        for k in range(1, edges.shape[1]):
+            top = max(top, word_exponents[edges[i, k, 1]] + state_exponents[edges[i, k, 0]])
         tops[i] = top
-        for k in range(word.shape[1]):
-            gap = top - word_exponents[word[i, k]] - state_exponents[next_state[i, k]]
+        for k in range(edges.shape[1]):
+            gap = top - word_exponents[edges[i, k, 1]] - state_exponents[edges[i, k, 0]]
             weights[i, k] = 0 if gap >= <int>NEGLIGIBLE else ldexp(
-                word_mantissas[word[i, k]] * state_mantissas[next_state[i, k]], -<int>gap
+                word_mantissas[edges[i, k, 1]] * state_mantissas[edges[i, k, 0]], -<int>gap
             )
     return products, row_exponents

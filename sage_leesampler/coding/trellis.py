@@ -28,20 +28,21 @@ class Section(NamedTuple):
     """
     The edges across positions ``start`` to ``stop - 1``.
 
-    Edge [state, k] enters ``next_state[state, k]`` and carries ``words[word[state, k]]``, a row
-    with one symbol for each position.
+    Edge k out of a state enters the state ``edges[state, k, 0]`` and carries the word
+    ``words[edges[state, k, 1]]``, which has a symbol for each position.
     """
 
     start: int
     stop: int
-    next_state: np.ndarray
-    word: np.ndarray
+    edges: np.ndarray
     words: np.ndarray
 
-    def of_words(self, weights: Sequence[np.ndarray], combine: np.ufunc) -> np.ndarray:
-        """Combine ``weights[position][symbol]`` along each word."""
-        along = zip(weights[self.start : self.stop], self.words.T, strict=True)
-        return reduce(combine, (of_symbol[symbols] for of_symbol, symbols in along))
+    def along_words(
+        self, values: Sequence[np.ndarray], which: np.ndarray | slice = slice(None)
+    ) -> list[np.ndarray]:
+        """Return, for each position, ``values[position][symbol]`` for the symbol of each word."""
+        along = zip(values[self.start : self.stop], self.words[which].T, strict=True)
+        return [of_symbol[symbols] for of_symbol, symbols in along]
 
 
 class Trellis:
@@ -64,12 +65,11 @@ class Trellis:
         sums = np.ones(1, dtype=object)
         yield sums
         for section in reversed(self.sections):
-            of_word = section.of_words(weights, np.multiply)
-            step = max(1, _EDGES_AT_ONCE // section.word.shape[1])
+            of_word = reduce(np.multiply, section.along_words(weights))
+            pieces = min(len(section.edges), 1 + section.edges[..., 0].size // _EDGES_AT_ONCE)
             sums = np.concatenate([
-                (of_word[section.word[i : i + step]] * sums[section.next_state[i : i + step]])
-                .sum(axis=1)
-                for i in range(0, len(section.word), step)
+                (sums[edges[..., 0]] * of_word[edges[..., 1]]).sum(axis=1)
+                for edges in np.array_split(section.edges, pieces)
             ])
             yield sums
 
@@ -116,13 +116,9 @@ def _sections(shape: TrellisShape) -> Iterator[Section]:
         spacings = np.array([a.spacing for a in alphabets], dtype=checks.dtype)
         scaled = letters * scales % q
         words, next_states = HowellForm(scaled, q), HowellForm(reached, q)
-        yield Section(
-            start,
-            stop,
-            next_states.locate(reached, radices).reshape(states, -1),
-            words.locate(scaled, radices).reshape(states, -1),
-            (words.words() // (scales * spacings)).astype(np.uint32),
-        )
+        edges = np.column_stack([next_states.locate(reached, radices), words.locate(scaled, radices)])
+        symbols = (words.words() // (scales * spacings)).astype(np.uint32)
+        yield Section(start, stop, edges.reshape(states, -1, 2), symbols)
 
         # The same reduction again, carrying the tails along.
         carried = HowellForm(np.hstack([reached, tails]), q).rows[: len(next_states.rows)]

@@ -19,7 +19,8 @@ from ..geometry.gaussian import Width
 from ..integers import integer_array
 from ..reals import ExactReal, exact_real, fixed_point
 from .batch import draw_batch
-from .coordinate_step import LARGEST_CENTRE, CoordinateStep
+from .coordinate_step import CoordinateStep
+from .coset_family import LARGEST_CENTRE
 from .randomness import SAGE_REFINER, sage_bytes
 from .trellis_engine import TrellisEngine
 

@@ -5,7 +5,7 @@ The choice of an engine for step 1.
 from ..coding.zq_linear_code import ZqLinearCode
 from ..geometry.gaussian import Width
 from ..limits import InfeasibleError, approximately
-from .coordinate_step import LARGEST_SCALE
+from .coset_family import LARGEST_SCALE
 from .trellis_engine import TrellisEngine
 
 DEFAULT_MAX_COST = 10**8  # trellis edges, of about 18 bytes each

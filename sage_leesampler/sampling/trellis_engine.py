@@ -7,7 +7,7 @@ a codeword in proportion to the mass of its coset.
 """
 
 from collections.abc import Iterator
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 
@@ -51,20 +51,18 @@ class TrellisEngine:
         stages: list[Stage] = []
         for index, section in reversed(list(enumerate(self.trellis.sections))):
             weights, exponents = edge_weights(
-                section.of_words(step.exponents, np.add),
-                section.of_words(step.mantissas, np.multiply),
+                reduce(np.add, section.along_words(step.exponents)),
+                reduce(np.multiply, section.along_words(step.mantissas)),
                 exponents,
                 mantissas,
-                section.word,
-                section.next_state,
+                section.edges,
             )
             error = (n - section.start) * _ERROR_PER_POSITION
             table = Table(weights, error, partial(exact.law, index))
             mantissas, carries = np.frexp(table.totals)
             exponents += carries
-            stages.append(
-                SectionWalk(table, section.next_state, section.word, section.words, section.start)
-            )
+            handles = np.column_stack(section.along_words(step.handles))
+            stages.append(SectionWalk(table, section.edges, handles, section.start))
         return stages[::-1]
 
 
@@ -81,6 +79,6 @@ class _ExactWalk:
             self._known = precision, of_symbol, list(self._trellis.state_sums(of_symbol))[::-1]
         _, of_symbol, of_state = self._known
         section = self._trellis.sections[index]
-        leaving = section._replace(words=section.words[section.word[state]])
-        entered = of_state[index + 1][section.next_state[state]]
-        return thresholds(leaving.of_words(of_symbol, np.multiply) * entered, of_state[index][state])
+        next_states, words = section.edges[state].T
+        of_word = reduce(np.multiply, section.along_words(of_symbol, words))
+        return thresholds(of_word * of_state[index + 1][next_states], of_state[index][state])

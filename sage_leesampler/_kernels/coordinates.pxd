@@ -1,0 +1,22 @@
+from libc.stdint cimport int64_t, uint32_t
+
+from .inversion cimport Table
+from .pipeline cimport Stage
+
+
+cdef struct Place:
+    uint32_t position  # of a coordinate's handle in a row of handles
+    uint32_t column    # of the coordinate in a point
+
+
+cdef class Coordinates(Stage):
+    cdef readonly Table table
+    cdef readonly int handle_shift  # a coset's handle is its label << handle_shift
+    cdef const uint32_t[:, ::1] places
+    cdef const int64_t[::1] origins, bases
+    cdef int64_t modulus
+
+
+cdef inline int64_t steps_from_base(int64_t z, int64_t side) noexcept nogil:
+    """Return -z for side 0, and z + 1 for side 1."""
+    return -(z ^ -side)

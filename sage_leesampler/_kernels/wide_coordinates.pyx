@@ -1,0 +1,126 @@
+"""Step 2 at wide widths: the integer sampler whose one table row serves every centre."""
+
+from libc.math cimport M_LN2
+from libc.stdint cimport int64_t, uint16_t, uint32_t, uint64_t
+
+from .coordinates cimport Coordinates, Place, steps_from_base
+from .inversion cimport Bits, choose, extend, is_above, is_below, spare_word, unlikely
+from .pipeline cimport PADDING, Block
+from .weights cimport power_of_half
+
+import numpy as np
+
+cdef enum:
+    GUIDE_BITS = 12
+
+
+cdef class WideCoordinates(Coordinates):
+    """
+    Rejection sampling, where a distance of d steps has the weight 2^(-rate d^2).
+
+    A proposal is a side and z = h 2^low_bits + low. Here low is uniform, and the table gives
+    h >= 0 the weight of the distance h 2^low_bits. It is accepted with the weight of its point
+    over the weight of h. The centre lies ``fractions[label]`` steps above the base. The refiner
+    gets the true probability of acceptance from ``acceptance``, in the context (label, z, side).
+    """
+
+    cdef readonly object acceptance
+    cdef const double[::1] fractions
+    cdef const uint16_t[::1] guide
+    cdef const uint16_t[::1] sure  # by h: 15-bit uniforms below this accept whatever low is
+    cdef double rate
+    cdef int low_bits
+    cdef Py_ssize_t units
+
+    def __init__(self, *layout, fractions, rate, low_bits, acceptance):
+        super().__init__(*layout)
+        self.fractions, self.acceptance = fractions, acceptance
+        self.rate, self.low_bits = rate, low_bits
+        self.guide = self.table.guide(GUIDE_BITS, settled=True)[0]
+        # exp(-y) >= 1 - y. Here and below, a slack of 2^-15 covers all rounding.
+        high_rate = rate * M_LN2 * 4.0**low_bits
+        sure = 32768 * (1 - high_rate * (2 * np.arange(self.table.thresholds.outcomes) + 1)) - 1
+        self.sure = np.append(sure.clip(0), 0).astype(np.uint16)
+
+        self.units = 2 + (low_bits + 15) // 16
+        self.fixed_units = self.places.shape[0] * self.units
+        # There are 2^low_bits / width rejections a draw. Each takes two words, and a few three.
+        rejections = (high_rate / np.pi) ** 0.5
+        self.spare_words = self.places.shape[0] * (
+            rejections * (2.1 + 4 * rejections) + 2 * self.table.doubt
+        )
+
+    cdef int run(self, Block* block, Bits* bits) except -1 nogil:
+        cdef const Place* places = <const Place*>&self.places[0, 0]
+        cdef const uint16_t* guide = &self.guide[0]
+        cdef const uint16_t* sure = &self.sure[0]
+        cdef const uint16_t* uniforms = bits.fixed
+        cdef const uint32_t* handles = block.handles
+        cdef int64_t* point = block.points
+        cdef Py_ssize_t _, i, label, units = self.units
+        cdef int64_t h, low, steps, found = 0, stride = <int64_t>1 << self.low_bits
+        bits.fixed += block.rows * self.fixed_units
+        for _ in range(block.rows):
+            for i in range(self.places.shape[0]):
+                label = handles[places[i].position]
+                h = guide[uniforms[0] >> (16 - GUIDE_BITS)]
+                low = joined(uniforms + 2) & (stride - 1)  # may read on into bits that it drops
+                steps = steps_from_base(h * stride + low, uniforms[1] & 1)
+                if unlikely(uniforms[1] >> 1 >= sure[h]):
+                    self.persist(label, uniforms[0], uniforms[1], low, bits, &found)
+                    steps = found
+                point[places[i].column] = self.origins[i] + self.bases[label] + self.modulus * steps
+                uniforms += units
+            handles += block.n + PADDING
+            point += block.n
+        return 0
+
+    cdef int persist(
+        self, Py_ssize_t label, uint32_t for_h, uint32_t for_test, int64_t low, Bits* bits,
+        int64_t* steps,
+    ) except -1 nogil:
+        """Judge a proposal in full, and make new ones until one is accepted."""
+        cdef int64_t h, side
+        cdef uint64_t word = 0
+        while True:
+            h = self.guide[for_h >> (16 - GUIDE_BITS)]
+            if h == self.table.thresholds.outcomes:
+                h = choose(&self.table.thresholds, 0, for_h, bits)
+            side = for_test & 1
+            if self.accepts(label, h << self.low_bits, low, side, for_test >> 1, bits):
+                steps[0] = steps_from_base((h << self.low_bits) + low, side)
+                return 0
+            spare_word(bits, &word)
+            for_h, for_test = word >> 48, word >> 32 & 0xffff
+            spare_word(bits, &word)
+            low = word & ((<uint64_t>1 << self.low_bits) - 1)
+
+    cdef int accepts(
+        self, Py_ssize_t label, int64_t high, int64_t low, int64_t side, uint64_t prefix, Bits* bits
+    ) except -1 nogil:
+        """Test a proposal against the uniform that starts with the 15 bits of prefix."""
+        cdef double excess = low + (side + (1 - 2 * side) * self.fractions[label])
+        cdef double x = self.rate * excess * (excess + 2 * high), y = x * M_LN2
+        if prefix + 2 <= 32768 * (1 - y):
+            return 1
+        if prefix >= 32768 * (1 - y + y * y / 2) + 1:
+            return 0
+        # A rounded fraction moves x in proportion to rate * z, which is large only in the tail.
+        cdef double error = self.table.error * (1 + self.rate * (high + low))
+        cdef double probability = power_of_half(x)
+        extend(bits, &prefix, 15)
+        if is_above(prefix, probability, error):
+            return 0
+        if is_below(prefix, probability, error):
+            return 1
+        return self.refine(label, high + low, side, prefix, bits)
+
+    cdef int refine(
+        self, Py_ssize_t label, int64_t z, int64_t side, uint64_t prefix, Bits* bits
+    ) except -1 with gil:
+        return (<object>bits.refiner).invert(self.acceptance, (label, z, side), prefix) == 0
+
+
+cdef inline uint64_t joined(const uint16_t* units) noexcept nogil:
+    """Join four units, the first lowest, on any byte order. Compilers make this one load."""
+    return units[0] | <uint64_t>units[1] << 16 | <uint64_t>units[2] << 32 | <uint64_t>units[3] << 48

@@ -1,0 +1,101 @@
+r"""
+The one-dimensional cosets that coordinates of one modulus and width can be drawn from.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from sage.rings.rational import Rational
+from sage.rings.real_arb import RealBall
+
+from ..coding.trellis_shape import Alphabet
+from ..geometry.gaussian import Width, integer_mass
+from ..reals import ExactReal, fixed_point
+from .refinement import thresholds
+
+# Points are int64: a centre of up to 2^62 plus a distance of up to 2^61.
+LARGEST_CENTRE = 2**62
+_LARGEST_DISTANCE = 2**61
+LARGEST_SCALE = 2**58  # of a width or a modulus
+
+
+class CosetFamily:
+    """
+    Cosets of modulus * Z, each seen from the floor of its coordinate's centre.
+
+    Symbol a of coordinate i has the label ``labels[i][a]``; cosets that look the same share one.
+    ``bases[label]`` is the last point at or below the centre. The centre lies
+    ``distances[label, 0]`` above it and ``distances[label, 1]`` below the next point, in units of
+    2^-bits. The methods that take a precision give exact values as balls.
+    """
+
+    def __init__(
+        self, alphabets: Sequence[Alphabet], width: Width, centre: Sequence[ExactReal]
+    ) -> None:
+        self.width = width
+        self.modulus = alphabets[0].modulus
+        # Enough bits for rate * distance^2 to be right to 2^-64, however narrow the width.
+        rate_bits = max(0, int(width.rate(16).log().upper() / math.log(2)) + 2)
+        self.bits = 68 + 2 * self.modulus.bit_length() + rate_bits
+
+        self.floors: list[int] = []
+        self.labels: list[np.ndarray] = []
+        self._fractional_parts: list[ExactReal] = []
+        first_label: dict[Any, int] = {}
+        depths, distances = [], []
+        for alphabet in alphabets:
+            exact = centre[alphabet.column]
+            floor, fixed_part = divmod(fixed_point(exact, self.bits), 1 << self.bits)
+            turn, phase = divmod(floor, alphabet.spacing)
+            part = exact - floor
+            # Closed forms are never shared: comparing them is slow, and can be wrong.
+            look = (part, alphabet.spacing, phase) if isinstance(part, Rational) else object()
+            symbols = np.arange(alphabet.size)
+            if look not in first_label:
+                first_label[look] = len(self._fractional_parts)
+                self._fractional_parts += [part] * alphabet.size
+                depths.append(phase + alphabet.spacing * symbols)
+                distances.append((depths[-1].astype(object) << self.bits) + fixed_part)
+            self.floors.append(floor)
+            self.labels.append(first_label[look] + (turn % alphabet.size - symbols) % alphabet.size)
+
+        self.bases = -np.concatenate(depths)
+        down = np.concatenate(distances)
+        self.distances = np.column_stack([down, (self.modulus << self.bits) - down])
+
+    def fractions(self) -> np.ndarray:
+        """Return the distances in steps, as doubles."""
+        return (self.distances / (self.modulus << self.bits)).astype(np.float64)
+
+    def rate(self, precision: int) -> RealBall:
+        """Return the r for which a distance of d steps has the weight exp(-r d^2)."""
+        return self.width.rate(precision + self.bits) * self.modulus**2
+
+    def fraction(self, label: int, rate: RealBall) -> RealBall:
+        """Return how many steps the centre lies above the base, as precisely as the rate."""
+        part = rate.parent()(self._fractional_parts[label])
+        return (part - int(self.bases[label])) / self.modulus
+
+    def masses(self, precision: int) -> np.ndarray:
+        """Return the Gaussian mass of each label."""
+        rate = self.rate(precision)
+        masses = (integer_mass(rate, self.fraction(k, rate)) for k in range(len(self.bases)))
+        return np.fromiter(masses, dtype=object)
+
+    def steps(self, stride: int) -> Iterator[int]:
+        """Count 0, stride, 2 * stride, ... for as long as such a distance fits."""
+        for z in count(0, stride):
+            if (z + stride + 1) * self.modulus > _LARGEST_DISTANCE:
+                raise ValueError("a draw from the far tail does not fit in int64")
+            yield z
+
+    def point_law(self, label: int, precision: int) -> Iterator[RealBall]:
+        """Yield the thresholds of a coset's points, counted outwards from below and above."""
+        rate = self.rate(precision)
+        f = self.fraction(label, rate)
+        weights = ((-rate * (z + side) ** 2).exp() for z in self.steps(1) for side in (f, 1 - f))
+        return thresholds(weights, integer_mass(rate, f))
