@@ -1,12 +1,20 @@
-from libc.stdint cimport int64_t, uint32_t
+from libc.stdint cimport int64_t, uint16_t, uint32_t
 
-from .inversion cimport Table
-from .pipeline cimport Stage
+from .inversion cimport Bits, Table
+from .pipeline cimport PADDING, Block, Stage
 
 
 cdef struct Place:
     uint32_t position  # of a coordinate's handle in a row of handles
     uint32_t column    # of the coordinate in a point
+
+
+cdef struct Row:
+    const Place* places
+    const int64_t* origins
+    const uint16_t* uniforms
+    const uint32_t* handles
+    int64_t* point
 
 
 cdef class Coordinates(Stage):
@@ -15,6 +23,14 @@ cdef class Coordinates(Stage):
     cdef const uint32_t[:, ::1] places
     cdef const int64_t[::1] origins, bases
     cdef int64_t modulus
+
+    cdef Row first_row(self, Block* block, Bits* bits) noexcept nogil
+
+
+cdef inline void next_row(Row* row, Py_ssize_t n, Py_ssize_t units) noexcept nogil:
+    row.uniforms += units
+    row.handles += n + PADDING
+    row.point += n
 
 
 cdef inline int64_t steps_from_base(int64_t z, int64_t side) noexcept nogil:

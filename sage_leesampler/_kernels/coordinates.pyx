@@ -6,10 +6,10 @@ Coordinate i is drawn relative to ``origins[i]``. So placed, a coset has a label
 outcome 2z + side lies z steps below the base (side 0) or z + 1 steps above it (side 1).
 """
 
-from libc.stdint cimport int8_t, int16_t, uint8_t, uint16_t, uint64_t
+cimport cython
+from libc.stdint cimport int8_t, int16_t, uint8_t, uint64_t
 
-from .inversion cimport Bits, choose, unlikely
-from .pipeline cimport PADDING, Block
+from .inversion cimport choose, unlikely
 
 import numpy as np
 
@@ -19,9 +19,6 @@ ctypedef fused cell:
     int16_t
     int64_t
 
-cdef enum:
-    GUIDE_CELLS = 1 << 17  # for all labels together
-
 
 cdef class Coordinates(Stage):
     """The coordinates of one modulus and width. ``places`` has a row, a Place, for each."""
@@ -30,7 +27,17 @@ cdef class Coordinates(Stage):
         self.places, self.origins, self.bases = places, origins, bases
         self.modulus, self.table = modulus, table
 
+    cdef Row first_row(self, Block* block, Bits* bits) noexcept nogil:
+        """Claim the block's fixed bits, and return its first row."""
+        cdef const uint16_t* uniforms = bits.fixed
+        bits.fixed += block.rows * self.fixed_units
+        return Row(
+            <const Place*>&self.places[0, 0], &self.origins[0], uniforms, block.handles,
+            block.points,
+        )
 
+
+@cython.final
 cdef class TabledCoordinates(Coordinates):
     """Invert the table's row for the label; a guide turns most uniforms straight into points."""
 
@@ -45,8 +52,9 @@ cdef class TabledCoordinates(Coordinates):
         self.scattered = (places != np.arange(len(places))[:, None]).any()
 
         labels, outcomes = table.fine.shape
-        self.handle_shift = min(max((GUIDE_CELLS // labels).bit_length() - 1, 6), 12)
-        self.handle_shift = min(self.handle_shift, 32 - labels.bit_length())
+        # Up to 12 bits in 2^17 cells, which stay in cache; up to 9 in 2^22; never fewer than 4.
+        label_bits = (labels - 1).bit_length()
+        self.handle_shift = max(min(17 - label_bits, 12), min(22 - label_bits, 9), 4)
         steps = np.array([steps_from_base(k >> 1, k & 1) for k in range(outcomes + 1)])
         points = bases[:, None] + modulus * steps
         reach = abs(points).max()
@@ -57,41 +65,62 @@ cdef class TabledCoordinates(Coordinates):
 
     cdef int run(self, Block* block, Bits* bits) except -1 nogil:
         if self.cell_size == 1:
-            return look_up(self, <const int8_t*>&self.guide[0], block, bits)
+            return draw(self, <const int8_t*>&self.guide[0], block, bits)
         if self.cell_size == 2:
-            return look_up(self, <const int16_t*>&self.guide[0], block, bits)
-        return look_up(self, <const int64_t*>&self.guide[0], block, bits)
+            return draw(self, <const int16_t*>&self.guide[0], block, bits)
+        return draw(self, <const int64_t*>&self.guide[0], block, bits)
 
-    cdef int search(self, uint32_t handle, uint32_t u, Bits* bits, int64_t* point) except -1 nogil:
-        cdef Py_ssize_t label = handle >> self.handle_shift
-        cdef Py_ssize_t k = choose(&self.table.thresholds, label, u, bits)
-        point[0] = self.bases[label] + self.modulus * steps_from_base(k >> 1, k & 1)
+    cdef int search(self, Row row, Py_ssize_t i, Bits* bits) except -1 nogil:
+        """Draw a coordinate that the guide missed."""
+        cdef Py_ssize_t label = row.handles[row.places[i].position] >> self.handle_shift
+        cdef Py_ssize_t k = choose(&self.table.thresholds, label, row.uniforms[i], bits)
+        row.point[row.places[i].column] = (
+            row.origins[i] + self.bases[label] + self.modulus * steps_from_base(k >> 1, k & 1)
+        )
         return 0
 
 
-cdef int look_up(
-    TabledCoordinates self, const cell* guide, Block* block, Bits* bits
-) except -1 nogil:
-    cdef const Place* places = <const Place*>&self.places[0, 0]
-    cdef const int64_t* origins = &self.origins[0]
-    cdef const uint16_t* uniforms = bits.fixed
-    cdef const uint32_t* handles = block.handles
-    cdef int64_t* point = block.points
+cdef int draw(TabledCoordinates self, const cell* guide, Block* block, Bits* bits) except -1 nogil:
+    cdef Row row = self.first_row(block, bits)
     cdef Py_ssize_t _, i, count = self.places.shape[0]
-    cdef uint32_t handle
     cdef int shift = 16 - self.handle_shift
-    cdef int64_t value, found = 0, miss = <cell>(<uint64_t>1 << (8 * sizeof(cell) - 1))
-    cdef bint scattered = self.scattered  # compilers make a loop for each case
-    bits.fixed += block.rows * count
     for _ in range(block.rows):
-        for i in range(count):
-            handle = handles[places[i].position if scattered else i]
-            value = guide[handle + (uniforms[i] >> shift)]
-            if unlikely(value == miss):
-                self.search(handle, uniforms[i], bits, &found)
-                value = found
-            point[places[i].column if scattered else i] = origins[i] + value
-        uniforms += count
-        handles += block.n + PADDING
-        point += block.n
+        i = 0
+        while True:
+            # The constant lets the compiler drop the indirection in the usual case.
+            if self.scattered:
+                i = look_up_from(row, i, count, guide, shift, True)
+            else:
+                i = look_up_from(row, i, count, guide, shift, False)
+            if not unlikely(i < count):
+                break
+            self.search(row, i, bits)
+            i += 1
+        next_row(&row, block.n, self.fixed_units)
     return 0
+
+
+cdef inline Py_ssize_t look_up_from(
+    Row row, Py_ssize_t i, Py_ssize_t count, const cell* guide, int shift, bint scattered
+) noexcept nogil:
+    """Draw coordinates from i on, and return the first that the guide misses, or else count."""
+    cdef Py_ssize_t j
+    while i + 8 <= count:
+        for j in range(8):  # unrolled, this runs half as fast again
+            if not look_up(row, i + j, guide, shift, scattered):
+                return i + j
+        i += 8
+    while i < count and look_up(row, i, guide, shift, scattered):
+        i += 1
+    return i
+
+
+cdef inline bint look_up(
+    Row row, Py_ssize_t i, const cell* guide, int shift, bint scattered
+) noexcept nogil:
+    cdef size_t handle = row.handles[row.places[i].position if scattered else i]
+    cdef int64_t value = guide[handle + (<size_t>row.uniforms[i] >> shift)]
+    if unlikely(value == <cell>(<uint64_t>1 << (8 * sizeof(cell) - 1))):
+        return False
+    row.point[row.places[i].column if scattered else i] = row.origins[i] + value
+    return True

@@ -1,4 +1,4 @@
-"""The loop that takes blocks of rows through the stages of a sampler."""
+"""The loop that takes a block of rows through the stages of a sampler."""
 
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from cpython.object cimport PyObject
@@ -9,10 +9,6 @@ from libc.string cimport memcpy
 from numpy.random cimport bitgen_t
 
 import numpy as np
-
-cdef enum:
-    BLOCK_HANDLES = 2048  # a block's handles stay in the first-level cache
-    BLOCK_ROWS = 32       # but a long row still has company to overlap its loads with
 
 
 def fill_words(bit_generator, uint64_t[::1] words):
@@ -112,17 +108,13 @@ cdef class Pipeline:
             <const uint16_t*>words, words + self.fixed_words(rows), words + self.words_for(rows),
             <PyObject*>refiner,
         )
-        cdef Py_ssize_t i, most = min(rows, max(<int>BLOCK_ROWS, BLOCK_HANDLES // self.n))
-        cdef uint32_t* scratch = <uint32_t*>allocate(4 * most * (self.n + PADDING + 1))
-        cdef Block block = Block(most, self.n, scratch + most, scratch, points)
+        cdef uint32_t* scratch = <uint32_t*>allocate(4 * rows * (self.n + PADDING + 1))
+        cdef Block block = Block(rows, self.n, scratch + rows, scratch, points)
+        cdef Py_ssize_t i
         try:
             with nogil:
-                while rows:
-                    block.rows = min(rows, most)
-                    for i in range(self.addresses.shape[0]):
-                        (<Stage><void*>self.addresses[i]).run(&block, &bits)
-                    block.points += block.rows * self.n
-                    rows -= block.rows
+                for i in range(self.addresses.shape[0]):
+                    (<Stage><void*>self.addresses[i]).run(&block, &bits)
         finally:
             PyMem_Free(scratch)
         return 0

@@ -1,19 +1,21 @@
 """Step 2 at wide widths: the integer sampler whose one table row serves every centre."""
 
+cimport cython
 from libc.math cimport M_LN2
 from libc.stdint cimport int64_t, uint16_t, uint32_t, uint64_t
 
-from .coordinates cimport Coordinates, Place, steps_from_base
+from .coordinates cimport Coordinates, Row, next_row, steps_from_base
 from .inversion cimport Bits, choose, extend, is_above, is_below, spare_word, unlikely
-from .pipeline cimport PADDING, Block
+from .pipeline cimport Block
 from .weights cimport power_of_half
 
 import numpy as np
 
 cdef enum:
-    GUIDE_BITS = 12
+    GUIDE_BITS = 13
 
 
+@cython.final
 cdef class WideCoordinates(Coordinates):
     """
     Rejection sampling, where a distance of d steps has the weight 2^(-rate d^2).
@@ -51,28 +53,27 @@ cdef class WideCoordinates(Coordinates):
         )
 
     cdef int run(self, Block* block, Bits* bits) except -1 nogil:
-        cdef const Place* places = <const Place*>&self.places[0, 0]
+        cdef Row row = self.first_row(block, bits)
         cdef const uint16_t* guide = &self.guide[0]
         cdef const uint16_t* sure = &self.sure[0]
-        cdef const uint16_t* uniforms = bits.fixed
-        cdef const uint32_t* handles = block.handles
-        cdef int64_t* point = block.points
-        cdef Py_ssize_t _, i, label, units = self.units
+        cdef const uint16_t* u
+        cdef Py_ssize_t _, i, label
         cdef int64_t h, low, steps, found = 0, stride = <int64_t>1 << self.low_bits
-        bits.fixed += block.rows * self.fixed_units
         for _ in range(block.rows):
+            u = row.uniforms
             for i in range(self.places.shape[0]):
-                label = handles[places[i].position]
-                h = guide[uniforms[0] >> (16 - GUIDE_BITS)]
-                low = joined(uniforms + 2) & (stride - 1)  # may read on into bits that it drops
-                steps = steps_from_base(h * stride + low, uniforms[1] & 1)
-                if unlikely(uniforms[1] >> 1 >= sure[h]):
-                    self.persist(label, uniforms[0], uniforms[1], low, bits, &found)
+                label = row.handles[row.places[i].position]
+                h = guide[u[0] >> (16 - GUIDE_BITS)]
+                low = joined(u + 2) & (stride - 1)  # may read on into bits that it drops
+                steps = steps_from_base(h * stride + low, u[1] & 1)
+                if unlikely(u[1] >> 1 >= sure[h]):
+                    self.persist(label, u[0], u[1], low, bits, &found)
                     steps = found
-                point[places[i].column] = self.origins[i] + self.bases[label] + self.modulus * steps
-                uniforms += units
-            handles += block.n + PADDING
-            point += block.n
+                row.point[row.places[i].column] = (
+                    row.origins[i] + self.bases[label] + self.modulus * steps
+                )
+                u += self.units
+            next_row(&row, block.n, self.fixed_units)
         return 0
 
     cdef int persist(

@@ -20,7 +20,7 @@ from .howell import HowellForm
 from .trellis_shape import TrellisShape
 
 _MOST_BRANCHES = 256  # of a merged section; more would leave 16 random bits in doubt too often
-_EDGES_PER_SECTION = 4096  # one more section slows a walk as much as this many edges in cache
+_EDGES_PER_SECTION = 2**14  # one more section slows a walk as much as this many edges in cache
 _EDGES_AT_ONCE = 2**14  # in a sum over objects
 
 

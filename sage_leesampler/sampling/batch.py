@@ -20,8 +20,9 @@ from ..integers import integer
 from .randomness import SeekableStream, Stream, read_rng
 from .refinement import Postponer, Refiner, Undecided
 
-_CHUNK_COORDINATES = 2**16  # part of the stream's layout: changing it changes seeded output
-_CHUNKS_PER_THREAD = 3  # fewer do not pay for starting the thread
+# The size of a chunk is part of the layout of the stream: changing it changes seeded output.
+_CHUNK_COORDINATES = 2**18  # a huge page of output, so that threads seldom fault on the same one
+_LEAST_CHUNK_ROWS = 256
 
 
 def draw_batch(pipeline: Pipeline, size: int, rng: Any, threads: Any) -> np.ndarray:
@@ -31,10 +32,10 @@ def draw_batch(pipeline: Pipeline, size: int, rng: Any, threads: Any) -> np.ndar
     points = np.empty((size, pipeline.n), dtype=np.int64)
     if not size:
         return points
-    rows = max(1, _CHUNK_COORDINATES // pipeline.n)
+    rows = max(_LEAST_CHUNK_ROWS, _CHUNK_COORDINATES // pipeline.n)
     full, rest = divmod(size - 1, rows)
     sizes = [pipeline.words_for(rows)] * full + [pipeline.words_for(rest + 1)]
-    helpers = min(threads, len(sizes) // _CHUNKS_PER_THREAD) - 1
+    helpers = min(threads, size // rows) - 1
     stream = (SeekableStream if is_ours and helpers > 0 else Stream)(bit_generator, sizes)
 
     undecided: dict[int, np.ndarray] = {}
