@@ -8,6 +8,7 @@ from typing import Any
 from .reals import exact_real
 
 LONGEST_LENGTH = 8192  # of anything that needs a dense n x n matrix
+_HIGHEST_COST = 2**32 - 1  # edges are numbered in 32 bits
 
 
 class InfeasibleError(ValueError):
@@ -28,8 +29,8 @@ class InfeasibleError(ValueError):
 
 
 def approximately(count: int) -> str:
-    """Write a count in full, or rounded up to a power of ten if it is long."""
-    return str(count) if count < 10**12 else f"10**{math.ceil(math.log10(count) + 1e-9)}"
+    """Write a count in full, or as a power of two if it is long."""
+    return str(count) if count < 10**12 else f"about 2^{math.log2(count):.0f}"
 
 
 def cost_limit(max_cost: Any, default: int) -> float:
@@ -46,10 +47,13 @@ def cost_limit(max_cost: Any, default: int) -> float:
 
 def check_cost(job: str, cost: int, limit: float) -> None:
     """Refuse a job that costs more than the limit."""
+    if cost > _HIGHEST_COST:
+        raise InfeasibleError(
+            f"{job} costs {approximately(cost)}, and no max_cost allows more than {_HIGHEST_COST}"
+        )
     if cost > limit:
         raise InfeasibleError(
-            f"{job} costs {approximately(cost)}, above the limit of {approximately(int(limit))}; "
-            f"max_cost={approximately(cost)} would allow it"
+            f"{job} costs {cost}, above the limit of {limit}; max_cost={cost} would allow it"
         )
 
 

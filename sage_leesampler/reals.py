@@ -12,12 +12,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from sage.rings.finite_rings.element_base import FiniteRingElement
 from sage.rings.finite_rings.integer_mod import IntegerMod_abstract
 from sage.rings.rational import Rational
 from sage.rings.rational_field import QQ
 from sage.rings.real_arb import RealBall, RealBallField
 from sage.rings.real_mpfr import RealLiteral
-from sage.structure.element import Element, Expression, Matrix
+from sage.structure.element import Element, Expression, Matrix, RingElement
 
 ExactReal: TypeAlias = Any
 
@@ -49,12 +50,14 @@ def exact_real(value: Any, name: str) -> ExactReal:
 
 
 def _closed_form(value: Any, name: str) -> ExactReal:
-    symbolic = isinstance(value, Expression)
     refusal = TypeError(f"{name} must be a real number, not {value!r}")
-    if not symbolic and not (isinstance(value, Element) and value.parent().is_exact()):
-        raise refusal
-    if not symbolic and value in QQ:
-        return QQ(value)
+    if not isinstance(value, Expression):
+        if not isinstance(value, RingElement) or isinstance(value, FiniteRingElement):
+            raise refusal
+        if not value.parent().is_exact():
+            raise refusal
+        if value in QQ:
+            return QQ(value)
     try:
         ball = RealBallField(256)(value)
     except (TypeError, ValueError):

@@ -46,10 +46,10 @@ cdef class WideCoordinates(Coordinates):
 
         self.units = 2 + (low_bits + 15) // 16
         self.fixed_units = self.places.shape[0] * self.units
-        # There are 2^low_bits / width rejections a draw. Each takes two words, and a few three.
+        # There are 2^low_bits / width rejections a draw. Each takes a word or two, a few one more.
         rejections = (high_rate / np.pi) ** 0.5
         self.spare_words = self.places.shape[0] * (
-            rejections * (2.1 + 4 * rejections) + 2 * self.table.doubt
+            rejections * (1.1 + (low_bits > 32) + 4 * rejections) + 2 * self.table.doubt
         )
 
     cdef int run(self, Block* block, Bits* bits) except -1 nogil:
@@ -57,44 +57,46 @@ cdef class WideCoordinates(Coordinates):
         cdef const uint16_t* guide = &self.guide[0]
         cdef const uint16_t* sure = &self.sure[0]
         cdef const uint16_t* u
-        cdef Py_ssize_t _, i, label
-        cdef int64_t h, low, steps, found = 0, stride = <int64_t>1 << self.low_bits
+        cdef Py_ssize_t _, i, label, units = self.units, count = self.places.shape[0]
+        cdef int64_t h, stride = <int64_t>1 << self.low_bits
+        cdef int64_t* x
         for _ in range(block.rows):
+            # First the steps from the base, then the points: one loop would run out of registers.
             u = row.uniforms
-            for i in range(self.places.shape[0]):
-                label = row.handles[row.places[i].position]
+            for i in range(count):
+                x = &row.point[row.places[i].column]
                 h = guide[u[0] >> (16 - GUIDE_BITS)]
-                low = joined(u + 2) & (stride - 1)  # may read on into bits that it drops
-                steps = steps_from_base(h * stride + low, u[1] & 1)
                 if unlikely(u[1] >> 1 >= sure[h]):
-                    self.persist(label, u[0], u[1], low, bits, &found)
-                    steps = found
-                row.point[row.places[i].column] = (
-                    row.origins[i] + self.bases[label] + self.modulus * steps
-                )
-                u += self.units
+                    self.persist(row.handles[row.places[i].position], u, bits, x)
+                else:
+                    x[0] = steps_from_base(h * stride + (joined(u + 2) & (stride - 1)), u[1] & 1)
+                u += units
+            for i in range(count):
+                x = &row.point[row.places[i].column]
+                label = row.handles[row.places[i].position]
+                x[0] = row.origins[i] + self.bases[label] + self.modulus * x[0]
             next_row(&row, block.n, self.fixed_units)
         return 0
 
     cdef int persist(
-        self, Py_ssize_t label, uint32_t for_h, uint32_t for_test, int64_t low, Bits* bits,
-        int64_t* steps,
+        self, Py_ssize_t label, const uint16_t* u, Bits* bits, int64_t* steps
     ) except -1 nogil:
         """Judge a proposal in full, and make new ones until one is accepted."""
-        cdef int64_t h, side
-        cdef uint64_t word = 0
+        cdef uint32_t for_h = u[0], for_test = u[1]
+        cdef uint64_t word = joined(u + 2)
+        cdef int64_t h, low, side
         while True:
             h = self.guide[for_h >> (16 - GUIDE_BITS)]
             if h == self.table.thresholds.outcomes:
                 h = choose(&self.table.thresholds, 0, for_h, bits)
-            side = for_test & 1
+            low, side = word & ((<uint64_t>1 << self.low_bits) - 1), for_test & 1
             if self.accepts(label, h << self.low_bits, low, side, for_test >> 1, bits):
                 steps[0] = steps_from_base((h << self.low_bits) + low, side)
                 return 0
             spare_word(bits, &word)
             for_h, for_test = word >> 48, word >> 32 & 0xffff
-            spare_word(bits, &word)
-            low = word & ((<uint64_t>1 << self.low_bits) - 1)
+            if self.low_bits > 32:
+                spare_word(bits, &word)
 
     cdef int accepts(
         self, Py_ssize_t label, int64_t high, int64_t low, int64_t side, uint64_t prefix, Bits* bits
@@ -123,5 +125,5 @@ cdef class WideCoordinates(Coordinates):
 
 
 cdef inline uint64_t joined(const uint16_t* units) noexcept nogil:
-    """Join four units, the first lowest, on any byte order. Compilers make this one load."""
+    """Join four units, the first lowest; callers drop the bits past their own. It is one load."""
     return units[0] | <uint64_t>units[1] << 16 | <uint64_t>units[2] << 32 | <uint64_t>units[3] << 48

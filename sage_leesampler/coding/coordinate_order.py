@@ -20,21 +20,24 @@ _SMALL_TRELLIS = 50_000  # edges; this many stay in cache
 _WORK_PER_EDGE = 500
 _MOST_WORK = 10**9
 
-_TEMPERATURES = np.geomspace(1.0, 0.1, 40)  # of one run, in bits of state summed over the cuts
+_TEMPERATURES = np.geomspace(4, 0.5, 100)  # of one run, in bits of state summed over the cuts
 
 
 def best_shape(code: HowellForm) -> TrellisShape:
     """Return the smallest trellis that a bounded search finds."""
-    given = TrellisShape(code, code.dual, range(code.n))
+    given = TrellisShape(code)
     if given.edges <= _SMALL_TRELLIS:
         return given
-    order: list[int] = []
-    for columns in _summands(code):
-        summand = TrellisShape(
-            code.restricted(columns), code.dual.restricted(columns), range(len(columns))
-        )
-        order.extend(columns[_anneal(summand, _MOST_WORK * len(columns) // code.n)])
-    return min(given, TrellisShape(code, code.dual, order), key=lambda shape: shape.edges)
+    summands = [
+        (columns, TrellisShape(code.restricted(columns))) for columns in _summands(code)
+    ]
+    large = sum(shape.edges > _SMALL_TRELLIS for _, shape in summands)
+    order = [
+        column
+        for columns, shape in summands
+        for column in columns[_anneal(shape, _MOST_WORK // max(large, 1))]
+    ]
+    return min(given, TrellisShape(code, order), key=lambda shape: shape.edges)
 
 
 def _summands(code: HowellForm) -> list[np.ndarray]:
@@ -49,11 +52,11 @@ def _summands(code: HowellForm) -> list[np.ndarray]:
 def _anneal(shape: TrellisShape, most_work: int) -> np.ndarray:
     """Return the best order seen in runs of falling temperature."""
     n, q = shape.code.n, shape.code.q
-    best_order, least = shape.order, math.log2(shape.edges)
+    best_order, least = np.arange(n), math.log2(shape.edges)
     if shape.edges <= _SMALL_TRELLIS:
         return best_order
 
-    primal, dual = (kernel_buffer(form.hermite_basis() % q) for form in (shape.code, shape.dual))
+    primal, dual = (kernel_buffer(form.hermite_basis() % q) for form in (shape.code, shape.code.dual))
     order = np.arange(n)
     row_of = np.array([order, order])
     log_states = np.array([math.log2(states) for states in shape.states])
@@ -64,8 +67,10 @@ def _anneal(shape: TrellisShape, most_work: int) -> np.ndarray:
     move_work = 2 * n * (40 + per_entry * n * q.bit_length() // 4)
     moves = min(n, most_work // (move_work * len(_TEMPERATURES)))
     rng = np.random.default_rng(0)
-    for step in range(most_work // (move_work * moves) if moves else 0):
-        if math.log2((step + 1) * moves * move_work / _WORK_PER_EDGE) > least:
+    step_work = moves * move_work + 30_000
+    # A short code has few orders, so n runs are plenty.
+    for step in range(min(most_work // step_work, n * len(_TEMPERATURES)) if moves else 0):
+        if math.log2((step + 1) * step_work / _WORK_PER_EDGE) > least:
             break
         noise = rng.gumbel(size=(moves, n)) * -_TEMPERATURES[step % len(_TEMPERATURES)]
         sift(primal, dual, q, row_of, order, log_states, rng.integers(n, size=moves), noise)

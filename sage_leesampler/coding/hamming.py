@@ -20,7 +20,7 @@ DEFAULT_MAX_COST = 2 * 10**7  # edges, each a product of polynomials
 def hamming_distribution(shape: TrellisShape, limit: float) -> list[Integer]:
     """Count the codewords of each Hamming weight from 0 to the length."""
     n, q = shape.code.n, shape.code.q
-    dual_shape = TrellisShape(shape.dual, shape.code, range(n))
+    dual_shape = TrellisShape(shape.code.dual)
     cheaper = min(shape, dual_shape, key=lambda each: (each.edges, each.code.cardinality()))
     check_cost("summing over the edges of the smallest trellis found", cheaper.edges, limit)
 

@@ -81,7 +81,9 @@ class HowellForm:
         check_length(self.n)
         rank = len(self.rows)
         graph = HowellForm(np.hstack([self.rows.T, np.eye(self.n, dtype=np.int64)]), self.q)
-        return HowellForm(graph.rows[graph.columns >= rank, rank:], self.q)
+        dual = HowellForm(graph.rows[graph.columns >= rank, rank:], self.q)
+        dual.dual = self
+        return dual
 
     def word(self, digits: Sequence[int]) -> np.ndarray:
         """Return sum(digit_k * row_k)."""

@@ -15,7 +15,6 @@ from typing import NamedTuple
 import numpy as np
 
 from .._kernels.trellis_walk import LONGEST_SECTION
-from ..limits import InfeasibleError, approximately
 from .howell import HowellForm
 from .trellis_shape import TrellisShape
 
@@ -46,14 +45,9 @@ class Section(NamedTuple):
 
 
 class Trellis:
-    """The sections of a trellis, from left to right."""
+    """The sections, from left to right, of a trellis with fewer than 2^32 edges."""
 
     def __init__(self, shape: TrellisShape) -> None:
-        if shape.edges >= 2**32:
-            raise InfeasibleError(
-                f"a trellis of {approximately(shape.edges)} edges is past the limit of 2**32"
-            )
-        self.alphabets = shape.alphabets
         self.sections = list(_sections(shape))
 
     def state_sums(self, weights: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
@@ -94,7 +88,7 @@ def _cuts(shape: TrellisShape) -> list[int]:
 
 
 def _sections(shape: TrellisShape) -> Iterator[Section]:
-    code, checks, q = shape.code, shape.dual.rows, shape.code.q
+    code, checks, q = shape.code, shape.code.dual.rows, shape.code.q
     # The generators of the states: syndromes, and how codewords with those syndromes go on.
     syndromes = np.zeros((0, len(checks)), dtype=checks.dtype)
     tails = np.zeros((0, code.n), dtype=checks.dtype)

@@ -5,8 +5,6 @@ The size of a code's minimal trellis, known before it is built.
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from .howell import HowellForm
 
 
@@ -31,14 +29,16 @@ class TrellisShape:
     The minimal trellis of a code whose coordinates are taken in some order.
 
     Position i has ``alphabets[i]``, and ``branches[i]`` edges leave each of the ``states[i]``
-    states before it. ``code`` and ``dual`` have their coordinates in this order.
+    states before it. ``code`` has its coordinates in this order.
     """
 
-    def __init__(self, code: HowellForm, dual: HowellForm, order: Sequence[int]) -> None:
-        if list(order) != list(range(code.n)):
-            code, dual = code.restricted(order), dual.restricted(order)
-        self.code, self.dual = code, dual
-        q = code.q
+    def __init__(self, code: HowellForm, order: Sequence[int] | None = None) -> None:
+        if order is None:
+            order = range(code.n)
+        else:
+            code = code.restricted(order)
+        self.code = code
+        q, dual = code.q, code.dual
         self.alphabets = [
             Alphabet(int(column), q // dual_gcd, gcd)
             for column, gcd, dual_gcd in zip(
@@ -54,7 +54,3 @@ class TrellisShape:
             # The lower triangular Hermite form of the code has q / dual_d on its diagonal.
             self.states.append(self.states[-1] * q // (d * dual_d))
         self.edges = sum(s * b for s, b in zip(self.states, self.branches, strict=False))
-
-    @property
-    def order(self) -> np.ndarray:
-        return np.array([alphabet.column for alphabet in self.alphabets])

@@ -128,7 +128,7 @@ class ZqLinearCode(AbstractCode):
 
     def __call__(self, word: Any) -> FreeModuleElement:
         if word not in self:
-            if word == 0:
+            if isinstance(word, int | Integer) and word == 0:
                 return self.zero()
             raise ValueError(f"{word} is not a codeword")
         return self._vector(integer_rows([word], "word")[0][0])

@@ -85,10 +85,11 @@ class CoordinateStep:
         return [found[position] for position in range(len(found))]
 
 
+_Layout = tuple[np.ndarray, np.ndarray, np.ndarray, int]  # places, origins, bases and modulus
 _Prepared = tuple[Coordinates, np.ndarray, np.ndarray]
 
 
-def _prepare(family: CosetFamily, layout: tuple) -> _Prepared:
+def _prepare(family: CosetFamily, layout: _Layout) -> _Prepared:
     """Return the stage that draws from the cosets, and their masses as mantissas and exponents."""
     rate = family.rate(53)
     # In base 2. Past 1024, whatever is a step farther out has no weight in a double anyway.
@@ -104,7 +105,7 @@ def _reach(binary_rate: float) -> np.ndarray:
     return np.arange(math.ceil(math.sqrt(64 / binary_rate)) + 1.0)
 
 
-def _tabled(family: CosetFamily, layout: tuple, binary_rate: float) -> _Prepared:
+def _tabled(family: CosetFamily, layout: _Layout, binary_rate: float) -> _Prepared:
     # The two points next to the centre have the weights 2^(-depth / 2^64). Integers hold
     # these depths to the same absolute accuracy at every width.
     rate = family.width.rate(2 * family.bits)
@@ -121,9 +122,9 @@ def _tabled(family: CosetFamily, layout: tuple, binary_rate: float) -> _Prepared
     return TabledCoordinates(*layout, table), nearest * table.totals, -(least >> 64)
 
 
-def _wide(family: CosetFamily, layout: tuple, binary_rate: float, width: float) -> _Prepared:
-    # The high part has a width of 32 to 64, so that under 1 proposal in 32 is rejected.
-    low_bits = max(0, int(width).bit_length() - 6)
+def _wide(family: CosetFamily, layout: _Layout, binary_rate: float, width: float) -> _Prepared:
+    # The high part has a width of 64 to 128, so that under 1 proposal in 64 is rejected.
+    low_bits = max(0, int(width).bit_length() - 7)
     stride = 2**low_bits
 
     def high_law(_row: int, precision: int) -> Iterator[RealBall]:

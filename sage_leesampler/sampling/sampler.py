@@ -295,7 +295,7 @@ class DiscreteGaussianDistributionCosetSampler(DiscreteGaussianDistributionLatti
             64,
             "the weight of x",
         )
-        return _RR(weight) if weight > _RR.zero().nextabove() else _RR.zero()
+        return _RR(weight) if weight > weight.parent()(_RR.zero().nextabove()) else _RR.zero()
 
 
 def discrete_gaussian_sampler(

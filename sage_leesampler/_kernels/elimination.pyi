@@ -1,0 +1,3 @@
+import numpy as np
+
+def howell_rows(generators: np.ndarray, modulus: int) -> tuple[np.ndarray, np.ndarray]: ...

@@ -1,0 +1,13 @@
+from collections.abc import Callable
+
+import numpy as np
+
+class Table:
+    fine: np.ndarray
+    coarse: np.ndarray
+    totals: np.ndarray
+    law: Callable
+    error: float
+    doubt: float
+    def __init__(self, weights: np.ndarray, weight_error: float, law: Callable) -> None: ...
+    def guide(self, bits: int, settled: bool) -> np.ndarray: ...
