@@ -14,7 +14,7 @@ from sage.rings.integer_ring import ZZ
 from sage.rings.rational import Rational
 from sage.structure.element import Matrix
 
-from .reals import exact_real, is_sequence
+from .reals import described, exact_real, is_sequence
 
 
 def integer(value: Any, name: str, least: int | None = None) -> int:
@@ -77,7 +77,7 @@ def integer_rows(rows: Any, name: str) -> tuple[np.ndarray, int | None]:
 
 def _flatten(rows: Any, name: str) -> tuple[tuple[int, int], list]:
     if not is_sequence(rows):
-        raise TypeError(f"{name} must be a matrix or a list of rows, not {rows!r}")
+        raise TypeError(f"{name} must be a matrix or a list of rows, not {described(rows)}")
     rows = list(rows)
     if not rows:
         raise ValueError(f"{name} has no rows, so its length is unknown; give a row of zeros")

@@ -6,14 +6,15 @@ precision.
 """
 
 import numbers
+import reprlib
 from collections.abc import Callable, Iterable, Mapping, Set
 from fractions import Fraction
 from typing import Any, TypeAlias
 
 import numpy as np
+from cypari2 import Gen
 
 from sage.rings.finite_rings.element_base import FiniteRingElement
-from sage.rings.finite_rings.integer_mod import IntegerMod_abstract
 from sage.rings.rational import Rational
 from sage.rings.rational_field import QQ
 from sage.rings.real_arb import RealBall, RealBallField
@@ -37,7 +38,7 @@ def exact_real(value: Any, name: str) -> ExactReal:
         value = value.item()
     if isinstance(value, Expression) and value.is_numeric():
         value = value.pyobject()
-    if isinstance(value, numbers.Integral | IntegerMod_abstract | np.bool_):
+    if isinstance(value, numbers.Integral | np.bool_) or _is_residue(value):
         return QQ(int(value))
     try:
         if isinstance(value, RealLiteral) and value.base == 10:
@@ -49,8 +50,19 @@ def exact_real(value: Any, name: str) -> ExactReal:
     return _closed_form(value, name)
 
 
+def _is_residue(value: Any) -> bool:
+    return isinstance(value, FiniteRingElement) and (
+        value.parent().order() == value.parent().characteristic()
+    )
+
+
+def described(value: Any) -> str:
+    """Show an unwanted value in an error message, with its type, which may be what is wrong."""
+    return f"{reprlib.repr(value)} (of type {type(value).__name__})"
+
+
 def _closed_form(value: Any, name: str) -> ExactReal:
-    refusal = TypeError(f"{name} must be a real number, not {value!r}")
+    refusal = TypeError(f"{name} must be a real number, not {described(value)}")
     if not isinstance(value, Expression):
         if not isinstance(value, RingElement) or isinstance(value, FiniteRingElement):
             raise refusal
@@ -73,7 +85,10 @@ def is_sequence(value: Any) -> bool:
         return value.ndim > 0
     if isinstance(value, Element):
         return hasattr(value, "__len__") and not isinstance(value, Expression)
-    return isinstance(value, Iterable) and not isinstance(value, str | bytes | Set | Mapping)
+    # PARI's matrices list their columns, and so would be read as their transposes.
+    if isinstance(value, str | bytes | Set | Mapping | np.generic | Gen):
+        return False
+    return isinstance(value, Iterable) or hasattr(value, "__getitem__")
 
 
 def exact_vector(value: Any, n: int, name: str) -> tuple[ExactReal, ...]:
@@ -81,7 +96,7 @@ def exact_vector(value: Any, n: int, name: str) -> tuple[ExactReal, ...]:
     if not is_sequence(value):
         if value is None or (isinstance(value, numbers.Number | Element) and value == 0):
             return (QQ.zero(),) * n
-        raise TypeError(f"{name} must be a vector of length {n}, not {value!r}")
+        raise TypeError(f"{name} must be a vector of length {n}, not {described(value)}")
     entries = list(value)
     if isinstance(value, Matrix) or any(map(is_sequence, entries)):
         raise ValueError(f"{name} must be one vector of length {n}, not a matrix")

@@ -25,14 +25,18 @@ def test_minimum_and_kissing_number(lattice, volume, minimum, kissing):
     assert (lattice.volume(), norm, count) == (volume, minimum, kissing)
 
 
-@pytest.mark.parametrize(("m", "orders"), [(4, [1, 3]), (5, [1, 3]), (6, [0, 2, 4]), (7, [1, 3, 5])])
+@pytest.mark.parametrize(
+    ("m", "orders"), [(4, [1, 3]), (5, [1, 3]), (6, [0, 2, 4]), (7, [1, 3, 5])]
+)
 def test_barnes_wall_is_built_on_reed_muller_codes(m, orders):
     code = lattices.BarnesWall(2**m).qary_code()
     levels = [codes.BinaryReedMullerCode(r, m) for r in orders]
     assert code.modulus() == 2 ** len(levels)
     assert code.cardinality() == 2 ** sum(level.dimension() for level in levels)
     for i, level in enumerate(levels):
-        assert all(2**i * np.array(row, dtype=int) in code for row in level.generator_matrix().lift())
+        assert all(
+            2**i * np.array(row, dtype=int) in code for row in level.generator_matrix().lift()
+        )
 
 
 @pytest.mark.parametrize(

@@ -68,7 +68,9 @@ def p_value(samples, weights):
     expected *= len(samples) / expected.sum()
     rare = expected < 20
     # The rare rows together are binomial; Pearson's statistic is for the others, given their sum.
-    pooled = stats.binomtest(observed[rare].sum(), len(samples), expected[rare].sum() / len(samples))
+    pooled = stats.binomtest(
+        observed[rare].sum(), len(samples), expected[rare].sum() / len(samples)
+    )
     observed, expected = observed[~rare], expected[~rare]
     if len(observed) == 1:
         return pooled.pvalue

@@ -1,9 +1,37 @@
 from libc.stdint cimport uint32_t, uint64_t
 
-# Residues mod q: machine words for q <= 2^30, Python integers for any q.
+cdef extern from *:
+    ctypedef unsigned long long uint128_t "unsigned __int128"
+
+# Residues mod q: machine words with two bits to spare, or Python integers for any q.
 ctypedef fused residue:
     uint32_t
+    uint64_t
     object
+
+ctypedef fused word:
+    uint32_t
+    uint64_t
+
+
+cdef inline void add_multiple(
+    word* target, word factor, const word* source, Py_ssize_t count, word q
+) noexcept nogil:
+    """Shoup's product mod q: the estimated quotient is short by at most 1, so value < 3q."""
+    cdef Py_ssize_t j
+    cdef word scaled, quotient, value
+    if word is uint32_t:
+        scaled = (<uint64_t>factor << 32) // q
+    else:
+        scaled = (<uint128_t>factor << 64) // q
+    for j in range(count):
+        if word is uint32_t:
+            quotient = <uint64_t>scaled * source[j] >> 32
+        else:
+            quotient = <uint128_t>scaled * source[j] >> 64
+        value = target[j] + factor * source[j] - quotient * q
+        value -= q if value >= q else 0
+        target[j] = value - (q if value >= q else 0)
 
 
 cdef inline int subtract(
@@ -12,22 +40,12 @@ cdef inline int subtract(
 ) except -1:
     """Do rows[target] -= factor * rows[source] mod q from column start on; 0 < factor <= q."""
     cdef Py_ssize_t j, n = rows.shape[1]
-    cdef uint32_t negated, scaled, value
-    cdef uint32_t* x
-    cdef uint32_t* y
     if residue is object:
         for j in range(start, n):
             if rows[source, j]:
                 rows[target, j] = (rows[target, j] - factor * rows[source, j]) % q
     else:
-        # Shoup's product: the estimated quotient is short by at most 1, so value < 3q < 2^32.
-        negated = q - factor
-        scaled = (<uint64_t>negated << 32) // q
-        x, y = &rows[source, 0], &rows[target, 0]
-        for j in range(start, n):
-            value = y[j] + negated * x[j] - <uint32_t>(<uint64_t>scaled * x[j] >> 32) * q
-            value -= q if value >= q else 0
-            y[j] = value - (q if value >= q else 0)
+        add_multiple[residue](&rows[target, start], q - factor, &rows[source, start], n - start, q)
     return 0
 
 

@@ -5,8 +5,12 @@ from cysignals.signals cimport sig_check
 import numpy as np
 
 
-def howell_rows(residue[:, ::1] generators, modulus):
-    """Return the rows of the Howell form of reduced generators, and their pivot columns."""
+def howell_rows(residue[:, ::1] generators, modulus, Py_ssize_t skip):
+    """
+    Return the Howell rows, and their pivot columns, of the span of some reduced generators.
+
+    Only the words that begin with ``skip`` zeros count, and those columns are dropped.
+    """
     cdef residue q = modulus
     cdef Py_ssize_t i, j, k, row, n = generators.shape[1]
     # Every Howell row at least doubles the span, which has at most q^generators words.
@@ -31,13 +35,13 @@ def howell_rows(residue[:, ::1] generators, modulus):
             if eliminate(rows, slot[j], pending, j, j, q):
                 slot[j], pending = pending, slot[j]
 
-    pivot_columns = np.flatnonzero(slots >= 0)
+    pivot_columns = skip + np.flatnonzero(slots[skip:] >= 0)
     cdef Py_ssize_t[::1] columns = pivot_columns
-    for i in reversed(range(used)):
+    for i in reversed(range(columns.shape[0])):
         row = slot[columns[i]]
-        for k in range(i + 1, used):
+        for k in range(i + 1, columns.shape[0]):
             j = columns[k]
             if rows[row, j] >= rows[slot[j], j]:
                 sig_check()
                 subtract(rows, row, rows[row, j] // rows[slot[j], j], slot[j], j, q)
-    return storage[slots[pivot_columns]], pivot_columns
+    return storage[slots[pivot_columns], skip:], pivot_columns - skip

@@ -28,9 +28,7 @@ def best_shape(code: HowellForm) -> TrellisShape:
     given = TrellisShape(code)
     if given.edges <= _SMALL_TRELLIS:
         return given
-    summands = [
-        (columns, TrellisShape(code.restricted(columns))) for columns in _summands(code)
-    ]
+    summands = [(columns, TrellisShape(code.restricted(columns))) for columns in _summands(code)]
     large = sum(shape.edges > _SMALL_TRELLIS for _, shape in summands)
     order = [
         column
@@ -56,7 +54,8 @@ def _anneal(shape: TrellisShape, most_work: int) -> np.ndarray:
     if shape.edges <= _SMALL_TRELLIS:
         return best_order
 
-    primal, dual = (kernel_buffer(form.hermite_basis() % q) for form in (shape.code, shape.code.dual))
+    forms = shape.code, shape.code.dual
+    primal, dual = (kernel_buffer(form.hermite_basis() % q, q) for form in forms)
     order = np.arange(n)
     row_of = np.array([order, order])
     log_states = np.array([math.log2(states) for states in shape.states])

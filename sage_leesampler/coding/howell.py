@@ -15,7 +15,7 @@ import numpy as np
 from .._kernels.elimination import howell_rows
 from ..limits import check_length
 
-# Up to here the kernels work in 32 bits, and a residue plus eight products fits in int64.
+# Up to here a residue plus eight products fits in int64.
 _LARGEST_MACHINE_MODULUS = 2**30
 
 
@@ -26,9 +26,10 @@ def residues(values: np.ndarray, q: int) -> np.ndarray:
     return values.astype(object) % q
 
 
-def kernel_buffer(reduced: np.ndarray) -> np.ndarray:
+def kernel_buffer(reduced: np.ndarray, q: int) -> np.ndarray:
     """Copy residues into the layout that the elimination kernels take."""
-    return np.array(reduced, dtype=object if reduced.dtype == object else np.uint32, order="C")
+    kind = np.uint32 if q <= 2**30 else np.uint64 if q <= 2**62 else object
+    return np.array(reduced, dtype=kind, order="C")
 
 
 def combinations(rows: np.ndarray, radices: Sequence[int], q: int) -> np.ndarray:
@@ -41,11 +42,11 @@ def combinations(rows: np.ndarray, radices: Sequence[int], q: int) -> np.ndarray
 
 
 class HowellForm:
-    """The subgroup of Z_q^n that some integer rows generate."""
+    """The subgroup that integer rows generate mod q, shortened in its first ``skip`` places."""
 
-    def __init__(self, generators: np.ndarray, q: int) -> None:
+    def __init__(self, generators: np.ndarray, q: int, skip: int = 0) -> None:
         reduced = residues(generators, q)
-        rows, self.columns = howell_rows(kernel_buffer(reduced), q)
+        rows, self.columns = howell_rows(kernel_buffer(reduced, q), q, skip)
         self.q = q
         self.n: int = rows.shape[1]
         self.rows = rows.astype(reduced.dtype)
@@ -73,15 +74,16 @@ class HowellForm:
 
     def restricted(self, columns: Any) -> "HowellForm":
         """Keep these coordinates, in this order."""
+        if np.array_equal(columns, np.arange(self.n)):
+            return self
         return HowellForm(self.rows[:, columns], self.q)
 
     @cached_property
     def dual(self) -> "HowellForm":
         """The words orthogonal to all rows: those x for which (0, x) is spanned by (rows^T, 1)."""
         check_length(self.n)
-        rank = len(self.rows)
-        graph = HowellForm(np.hstack([self.rows.T, np.eye(self.n, dtype=np.int64)]), self.q)
-        dual = HowellForm(graph.rows[graph.columns >= rank, rank:], self.q)
+        graph = np.hstack([self.rows.T, np.eye(self.n, dtype=np.int64)])
+        dual = HowellForm(graph, self.q, skip=len(self.rows))
         dual.dual = self
         return dual
 

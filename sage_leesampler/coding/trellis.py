@@ -61,10 +61,12 @@ class Trellis:
         for section in reversed(self.sections):
             of_word = reduce(np.multiply, section.along_words(weights))
             pieces = min(len(section.edges), 1 + section.edges[..., 0].size // _EDGES_AT_ONCE)
-            sums = np.concatenate([
-                (sums[edges[..., 0]] * of_word[edges[..., 1]]).sum(axis=1)
-                for edges in np.array_split(section.edges, pieces)
-            ])
+            sums = np.concatenate(
+                [
+                    (sums[edges[..., 0]] * of_word[edges[..., 1]]).sum(axis=1)
+                    for edges in np.array_split(section.edges, pieces)
+                ]
+            )
             yield sums
 
 
@@ -110,7 +112,9 @@ def _sections(shape: TrellisShape) -> Iterator[Section]:
         spacings = np.array([a.spacing for a in alphabets], dtype=checks.dtype)
         scaled = letters * scales % q
         words, next_states = HowellForm(scaled, q), HowellForm(reached, q)
-        edges = np.column_stack([next_states.locate(reached, radices), words.locate(scaled, radices)])
+        edges = np.column_stack(
+            [next_states.locate(reached, radices), words.locate(scaled, radices)]
+        )
         symbols = (words.words() // (scales * spacings)).astype(np.uint32)
         yield Section(start, stop, edges.reshape(states, -1, 2), symbols)
 

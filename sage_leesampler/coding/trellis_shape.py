@@ -33,11 +33,8 @@ class TrellisShape:
     """
 
     def __init__(self, code: HowellForm, order: Sequence[int] | None = None) -> None:
-        if order is None:
-            order = range(code.n)
-        else:
-            code = code.restricted(order)
-        self.code = code
+        order = range(code.n) if order is None else order
+        self.code = code = code.restricted(order)
         q, dual = code.q, code.dual
         self.alphabets = [
             Alphabet(int(column), q // dual_gcd, gcd)

@@ -21,6 +21,7 @@ from sage.structure.parent import Parent
 
 from ..integers import integer, integer_rows, sage_matrix
 from ..limits import cost_limit
+from ..reals import described
 from .coordinate_order import best_shape
 from .hamming import DEFAULT_MAX_COST, hamming_distribution
 from .howell import HowellForm
@@ -75,9 +76,11 @@ class ZqLinearCode(AbstractCode):
         if size >= 10**6:
             radices = self._form.radices
             powers = (f"{r}^{radices.count(r)}" for r in sorted(set(radices), reverse=True))
-            size = " * ".join(powers)
+            size = " * ".join(power.removesuffix("^1") for power in powers)
         plural = "" if size == 1 else "s"
-        return f"Linear code of length {self._form.n} over Z_{self._form.q} with {size} word{plural}"
+        return (
+            f"Linear code of length {self._form.n} over Z_{self._form.q} with {size} word{plural}"
+        )
 
     def _latex_(self) -> str:
         return rf"\text{{Linear code of length }} {self._form.n} \text{{ over }} " + (
@@ -288,5 +291,5 @@ def as_zq_code(code: Any) -> ZqLinearCode:
     if isinstance(code, ZqLinearCode):
         return code
     if not isinstance(code, AbstractLinearCodeNoMetric):
-        raise TypeError(f"code must be a linear code, such as ZqLinearCode(rows, q), not {code!r}")
+        raise TypeError(f"code must be a linear code, not {described(code)}")
     return ZqLinearCode(code)

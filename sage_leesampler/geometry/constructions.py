@@ -3,13 +3,15 @@ Construction A, in both directions: a code C over Z_q and the lattice qZ^n + C.
 """
 
 import math
+from collections.abc import Callable
 from typing import Any
+
+import numpy as np
 
 from sage.coding.abstract_code import AbstractCode
 from sage.modules.free_module import FreeModule, FreeModule_generic
 from sage.modules.free_module_integer import FreeModule_submodule_with_basis_integer
 from sage.rings.integer_ring import ZZ
-from sage.rings.rational_field import QQ
 from sage.structure.coerce_dict import MonoDict
 from sage.structure.element import Matrix
 
@@ -17,6 +19,9 @@ from ..coding.howell import HowellForm
 from ..coding.zq_linear_code import ZqLinearCode, as_zq_code
 from ..integers import integer, integer_rows, sage_matrix
 from ..limits import check_length
+from .basis import BasisInverse, independent_rows
+
+_Vet = Callable[[int], None]
 
 # Weakly keyed by the lattice's identity, so that Sage's objects and their pickles stay as they are.
 _CODE_OF_LATTICE = MonoDict()
@@ -46,7 +51,11 @@ def construction_a(code: Any) -> FreeModule_submodule_with_basis_integer:
     code = as_zq_code(code)
     basis = hermite_basis(code)
     lattice = FreeModule_submodule_with_basis_integer(
-        FreeModule(ZZ, code.length()), basis, check=False, already_echelonized=True, lll_reduce=False
+        FreeModule(ZZ, code.length()),
+        basis,
+        check=False,
+        already_echelonized=True,
+        lll_reduce=False,
     )
     _CODE_OF_LATTICE[lattice] = code
     return lattice
@@ -78,12 +87,16 @@ def qary_code(lattice: Any, q: Any = None) -> ZqLinearCode:
         ValueError: q = 3 does not fit the lattice, which contains qZ^n only for multiples of 2
     """
     q = None if q is None else integer(q, "q", least=2)
-    return _with_modulus(_read(lattice)[0], q)
+    return _with_modulus(_read(lattice, None)[0], q)
 
 
-def code_and_basis(lattice: Any) -> tuple[ZqLinearCode, Matrix | None]:
-    """Return the code for the least q, and the user's basis if the argument holds one."""
-    code, basis = _read(lattice)
+def code_and_basis(lattice: Any, vet: _Vet) -> tuple[ZqLinearCode, Matrix | None]:
+    """
+    Return the code for the least q, and the user's basis if the argument holds one.
+
+    Before any slow work, ``vet`` is shown a divisor of the modulus of some coordinate.
+    """
+    code, basis = _read(lattice, vet)
     return _with_modulus(code, None), basis
 
 
@@ -107,11 +120,12 @@ def _with_modulus(code: ZqLinearCode, q: int | None) -> ZqLinearCode:
     return code if q == form.q else ZqLinearCode(HowellForm(form.hermite_basis(), q))
 
 
-def _read(lattice: Any) -> tuple[ZqLinearCode, Matrix | None]:
+def _read(lattice: Any, vet: _Vet | None) -> tuple[ZqLinearCode, Matrix | None]:
     if isinstance(lattice, AbstractCode):
         return as_zq_code(lattice), None
     if not isinstance(lattice, FreeModule_generic):
-        return _read_rows(lattice)
+        code, basis = _read_rows(lattice, vet)
+        return code, None if basis is None else sage_matrix(basis)
     if lattice not in _CODE_OF_LATTICE:
         if lattice.base_ring() is not ZZ:
             raise ValueError(f"a lattice must be a module over ZZ, not over {lattice.base_ring()}")
@@ -120,11 +134,11 @@ def _read(lattice: Any) -> tuple[ZqLinearCode, Matrix | None]:
             raise ValueError(
                 "the lattice must have the standard inner product, not a Gram matrix of its own"
             )
-        _CODE_OF_LATTICE[lattice] = _read_rows(lattice.basis_matrix())[0]
+        _CODE_OF_LATTICE[lattice] = _read_rows(lattice.basis_matrix(), vet)[0]
     return _CODE_OF_LATTICE[lattice], lattice.basis_matrix(ZZ)
 
 
-def _read_rows(generators: Any) -> tuple[ZqLinearCode, Matrix | None]:
+def _read_rows(generators: Any, vet: _Vet | None) -> tuple[ZqLinearCode, np.ndarray | None]:
     rows, modulus = integer_rows(generators, "the lattice's basis")
     if modulus is not None:
         raise ValueError(
@@ -133,15 +147,8 @@ def _read_rows(generators: Any) -> tuple[ZqLinearCode, Matrix | None]:
         )
     n = rows.shape[1]
     check_length(n)
-    basis = sage_matrix(rows)
-    if len(rows) > n:
-        basis = basis.matrix_from_rows(basis.change_ring(QQ).pivot_rows())
-    try:
-        # qZ^n lies in the span of a basis exactly when q times its inverse is integral.
-        q = int(basis.inverse().denominator())
-    except ArithmeticError:
-        rank = basis.change_ring(QQ).rank()
-        raise ValueError(
-            f"the lattice must have full rank, but it has rank {rank} in dimension {n}"
-        ) from None
-    return ZqLinearCode(HowellForm(rows, max(q, 2))), basis if len(rows) == n else None
+    is_basis = len(rows) == n
+    # qZ^n lies in the span of n rows exactly when q times their inverse is integral. Sparse rows
+    # keep this q small when there are more, as in [G; qI].
+    q = BasisInverse(independent_rows(rows), vet if is_basis else None).denominator
+    return ZqLinearCode(HowellForm(rows, max(q, 2))), rows if is_basis else None

@@ -58,7 +58,9 @@ class CoordinateStep:
             family = CosetFamily([alphabets[i] for i in positions], width, centre)
             columns = [alphabets[i].column for i in positions]
             places = np.column_stack([positions, columns]).astype(np.uint32)
-            origins = np.array([k + offsets[j] for j, k in zip(columns, family.floors, strict=True)])
+            origins = np.array(
+                [k + offsets[j] for j, k in zip(columns, family.floors, strict=True)]
+            )
             stage, mantissa, exponent = _prepare(family, (places, origins, family.bases, modulus))
             self.stages.append(stage)
             self._families.append((family, positions))

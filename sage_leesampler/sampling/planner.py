@@ -19,12 +19,16 @@ def check_request(width: Width, algorithm: str | None) -> None:
         raise ValueError(f"{width.name} is too large: above s = 2^58, points do not fit in int64")
 
 
-def plan(code: ZqLinearCode, limit: float) -> TrellisEngine:
-    """Return the engine for the lattice of a code."""
-    modulus = code._form.q // min(code._form.dual.column_gcds())
+def check_modulus(modulus: int) -> None:
+    """Refuse a lattice if this divides the modulus of one of its coordinates."""
     if modulus > LARGEST_SCALE:
         raise InfeasibleError(
-            f"the lattice repeats along one axis only after {approximately(modulus)} steps; "
+            f"the lattice takes {approximately(modulus)} steps or more to repeat along one axis; "
             "above 2^58, its cosets do not fit in int64"
         )
+
+
+def plan(code: ZqLinearCode, limit: float) -> TrellisEngine:
+    """Return the engine for the lattice of a code."""
+    check_modulus(code._form.q // min(code._form.dual.column_gcds()))
     return TrellisEngine(code, limit)

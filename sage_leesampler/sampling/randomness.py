@@ -20,7 +20,7 @@ from .refinement import Refiner
 
 def sage_bytes(count: int) -> bytes:
     """Draw bytes from Sage's current random state."""
-    return current_randstate().python_random().randbytes(count)
+    return current_randstate().python_random().getrandbits(8 * count).to_bytes(count, "little")
 
 
 SAGE_REFINER = Refiner(lambda: int.from_bytes(sage_bytes(8), "little"))
@@ -57,13 +57,13 @@ class Stream:
 class SeekableStream(Stream):
     """The same words from a PCG64 of our own, where each thread jumps to its chunks unlocked."""
 
-    def __init__(self, bit_generator: np.random.PCG64, sizes: Sequence[int]) -> None:
-        self._seed = bit_generator.seed_seq
-        super().__init__(bit_generator.advance(sum(sizes)), sizes)
+    def __init__(self, pcg64: Any, sizes: Sequence[int]) -> None:
+        self._seed = pcg64.seed_seq
+        super().__init__(pcg64.advance(sum(sizes)), sizes)
 
     def chunks(self) -> Iterator[tuple[int, np.ndarray]]:
         buffer = np.empty(self._sizes[0], dtype=np.uint64)
-        private, reached = np.random.PCG64(self._seed), 0  # type: ignore[arg-type]
+        private, reached = np.random.PCG64(self._seed), 0
         for chunk in self._turns:
             words = buffer[: self._sizes[chunk]]
             fill_words(private.advance((chunk - reached) * len(buffer)), words)

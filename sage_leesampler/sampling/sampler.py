@@ -21,7 +21,7 @@ from ..integers import integer, integer_rows, sage_matrix
 from ..limits import cost_limit
 from ..reals import enclose, exact_vector
 from .coset import CosetGaussian, sage_vector
-from .planner import DEFAULT_MAX_COST, check_request, plan
+from .planner import DEFAULT_MAX_COST, check_modulus, check_request, plan
 
 _RR = RealField(53)
 
@@ -86,7 +86,7 @@ class DiscreteGaussianDistributionCosetSampler(DiscreteGaussianDistributionLatti
         check_request(self._width, algorithm)
         self._request = {"algorithm": algorithm, "max_cost": max_cost}
         limit = cost_limit(max_cost, DEFAULT_MAX_COST)
-        self._code, self._given_basis = code_and_basis(B)
+        self._code, self._given_basis = code_and_basis(B, check_modulus)
         self.n = int(self._code.length())
         c, t = exact_vector(c, self.n, "c"), exact_vector(t, self.n, "t")
         self._engine = plan(self._code, limit)
@@ -202,7 +202,7 @@ class DiscreteGaussianDistributionCosetSampler(DiscreteGaussianDistributionLatti
 
     @cached_property
     def _inverse(self) -> BasisInverse:
-        return BasisInverse(self.B)
+        return BasisInverse(integer_rows(self.B, "B")[0])
 
     def algorithm(self) -> str:
         r"""

@@ -51,18 +51,33 @@ def best_times(*jobs, rounds=15, calls=1):
 
 
 def show(seconds):
-    unit, scale = next(u for u in [("s", 1), ("ms", 1e3), ("us", 1e6), ("ns", 1e9)] if seconds * u[1] >= 1 or u[0] == "ns")
+    unit, scale = next(
+        u
+        for u in [("s", 1), ("ms", 1e3), ("us", 1e6), ("ns", 1e9)]
+        if seconds * u[1] >= 1 or u[0] == "ns"
+    )
     return f"{seconds * scale:.3g} {unit}"
 
 
 def report(label, ours, yardstick, against, *, faster=None, at_most=None, unit=show):
     """Print a row; the target is a speed-up of ``faster`` or a ratio of ``at_most``."""
     if at_most is None:
-        figure, met, target = f"{yardstick / ours:.2f}x as fast", yardstick / ours >= (faster or 0), f">= {faster}"
+        figure, met, target = (
+            f"{yardstick / ours:.2f}x as fast",
+            yardstick / ours >= (faster or 0),
+            f">= {faster}",
+        )
     else:
-        figure, met, target = f"{ours / yardstick:.2f}x as much", ours / yardstick <= at_most, f"<= {at_most}"
+        figure, met, target = (
+            f"{ours / yardstick:.2f}x as much",
+            ours / yardstick <= at_most,
+            f"<= {at_most}",
+        )
     verdict = f"target {target:8} {'met' if met else 'MISSED'}" if faster or at_most else ""
-    print(f"{label:36} {unit(ours):>9}  {against:>14} {unit(yardstick):>9} {figure:>18}  {verdict}", flush=True)
+    print(
+        f"{label:36} {unit(ours):>9}  {against:>14} {unit(yardstick):>9} {figure:>18}  {verdict}",
+        flush=True,
+    )
 
 
 def batch(sampler, rows=ROWS, threads=1, rng=lambda: None):
@@ -146,7 +161,10 @@ def single_draws():
         (theirs,) = best_times(sages, rounds=3, calls=10)
         report(f"{name}, D()", *best_times(sampler, calls=1000), theirs, "Sage's D()", faster=300)
         if draws:
-            for label, basis in [("a scrambled", scrambled(lattice)), ("a permuted", permuted(lattice))]:
+            for label, basis in [
+                ("a scrambled", scrambled(lattice)),
+                ("a permuted", permuted(lattice)),
+            ]:
                 build = best_times(lambda b=basis, s=s: discrete_gaussian_sampler(b, s=s), rounds=5)
                 report(f"  set-up from {label} basis", *build, theirs, "Sage's D()", at_most=draws)
     times = best_times(discrete_gaussian_sampler(ZZ**8, sigma=3), SageSampler(ZZ**8, 3), calls=1000)

@@ -63,7 +63,8 @@ def test_any_generators_give_the_same_code(generators, random):
 
 
 @pytest.mark.parametrize(
-    "q", [65537, 2**30, 2**30 + 1, 2**31 - 1, 2**32, 2**63, 2**64, 6**40, 2**127 - 1]
+    "q",
+    [65537, 2**30, 2**30 + 1, 2**31 - 1, 2**32, 2**62 - 57, 2**62, 2**63, 2**64, 6**40, 2**127 - 1],
 )
 def test_large_moduli_match_hermite_forms(q):
     set_random_seed(q)

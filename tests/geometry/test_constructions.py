@@ -2,6 +2,7 @@ import pickle
 
 import numpy as np
 import pytest
+from fpylll import IntegerMatrix
 from hypothesis import given
 
 from sage_leesampler import InfeasibleError, ZqLinearCode, construction_a, lattices, qary_code
@@ -34,6 +35,17 @@ def test_both_directions_match_sage(generators):
     assert lattice.qary_code(6 * q).construction_a() == expected
     dual = code.dual_code().construction_a().basis_matrix()
     assert (dual * lattice.basis_matrix().transpose() / q).change_ring(ZZ).det().is_unit()
+
+
+@pytest.mark.parametrize("q", [3329, 2**30 - 35, 2**45, 10**30])
+def test_large_generating_sets_and_scrambled_bases(q):
+    rng = np.random.default_rng(1)
+    rows = rng.integers(3329, size=(20, 40)).astype(object)
+    code = ZqLinearCode(rows, q)
+    assert qary_code(np.vstack([rows, q * np.eye(40, dtype=object)])) == code
+    lower = matrix(np.tril(rng.integers(-1, 2, size=(40, 40)), -1).tolist()) + 1
+    for scramble in (lower, lower * lower.transpose() * lower):
+        assert qary_code(scramble * code.construction_a().basis_matrix()) == code
 
 
 def test_the_zero_code():
@@ -75,6 +87,7 @@ BASIS = [[1, 1, 0], [0, 1, 1], [1, 0, 1]]
     "lattice",
     [
         np.array(BASIS, dtype=float),
+        IntegerMatrix.from_matrix(BASIS),
         matrix(QQ, BASIS),
         matrix(ZZ, BASIS, sparse=True),
         [[0, 0, 0], *BASIS, [2, 2, 2], [-1, 1, 0]],
@@ -105,6 +118,7 @@ def test_lattices_as_people_give_them(lattice):
         ((matrix(GF(2), BASIS),), "residues mod 2"),
         ((IntegralLattice(matrix([[2, 1], [1, 2]])),), "Gram matrix"),
         ((codes.HammingCode(GF(4), 2),), "not a ring Z/qZ"),
+        ((matrix(BASIS).__pari__(),), "of type Gen"),
         (("E8",), "matrix or a list of rows"),
     ],
 )

@@ -95,7 +95,9 @@ def test_a_reordered_trellis_with_mixed_moduli(monkeypatch):
 
 
 def test_wide_and_narrow_coordinates_together():
-    samples = discrete_gaussian_sampler([[1, 0], [0, 500]], s=400, c=[0.5, 100]).sample(10**6, rng=1)
+    samples = discrete_gaussian_sampler([[1, 0], [0, 500]], s=400, c=[0.5, 100]).sample(
+        10**6, rng=1
+    )
     weights = {
         (x, y): math.exp(-math.pi * ((x - 0.5) ** 2 + (y - 100) ** 2) / 400**2)
         for x in range(-1600, 1600)
@@ -215,7 +217,7 @@ def test_known_probabilities(lattice, arguments, point, probability):
 
 
 class TestSlightlyWrongSamplersAreRejected:
-    rows, q, centre = [[1, 1, 2], [0, 2, 2]], 4, [0.1, -0.05, 0]  # noqa: RUF012
+    rows, q, centre = [[1, 1, 2], [0, 2, 2]], 4, [0.1, -0.05, 0]
     law = point_law(rows, q, 2, centre)
 
     def test_the_right_one_passes(self):

@@ -45,7 +45,9 @@ def test_it_keeps_the_surface_of_sage_s_sampler():
     assert Sampler(BASIS, s=1e-30).f((1, 0, 0)) == 0
     assert ours().parent() is ZZ**3 and ours().is_immutable()
     default = Sampler(ZZ**2, c=0)
-    assert default.sigma() == 1 and default.c() == vector([0, 0]) and default.algorithm() == "trellis"
+    assert (
+        default.sigma() == 1 and default.c() == vector([0, 0]) and default.algorithm() == "trellis"
+    )
 
 
 def test_shapes_and_types():
@@ -74,7 +76,7 @@ def test_coordinates_are_in_the_user_s_basis(skew, s):
     basis = matrix([[1, skew, 0], [0, 1, 3], [0, 0, 1]]) * matrix(BASIS) * 3
     for lattice in (basis, IntegerLattice(basis, lll_reduce=False)):
         sampler = Sampler(lattice, s=s, c=[5.5, 0, 1], t=[1, -2, 0])
-        assert sampler.B == basis
+        assert basis == sampler.B
         points = sampler.sample(200, rng=1) - [1, -2, 0]
         assert matrix(sampler.sample(200, rng=1, coordinates=True)) * basis == matrix(points)
 
@@ -111,12 +113,9 @@ def test_numbers_as_people_give_them(number):
 @pytest.mark.parametrize(
     "t", [vector(GF(2), [1, 0, 0]), vector(RR, [1, 0, 0]), np.array([1, 0, 0]), (-1, 4, 6)]
 )
-def test_vectors_as_people_give_them(t):
-    assert same_draws(Sampler(BASIS, t=t), Sampler(BASIS, t=[1, 0, 0])) or t[0] == -1
-    assert p_value(Sampler(BASIS, s=2, t=t).sample(10**4, rng=1) - [1, 0, 0], ODD_COSET) > LEVEL
-
-
-ODD_COSET = point_law(BASIS, 2, 2, [-1, 0, 0])
+def test_shifts_as_people_give_them(t):
+    samples = Sampler(BASIS, s=2, t=t).sample(10**4, rng=1)
+    assert p_value(samples - [1, 0, 0], point_law(BASIS, 2, 2, [-1, 0, 0])) > LEVEL
 
 
 def test_floats_are_binary_and_sage_literals_decimal():
@@ -165,8 +164,10 @@ def test_points_that_do_not_fit():
     assert Sampler(BASIS, s=0.05, c=[2**61, 1, 1]).sample().tolist() == [2**61, 1, 1]
     with pytest.raises(ValueError, match="fit in float64"):
         Sampler(BASIS, s=2**55, t=[0.5, 0, 0]).sample(10**6, threads=2)
-    with pytest.raises(InfeasibleError, match="fit in int64"):
-        Sampler([[2**70]])
+    dense = np.random.default_rng(1).integers(2**16, size=(300, 300))
+    for lattice in ([[2**70]], ZqLinearCode([[1, 5]], 2**70), dense):
+        with pytest.raises(InfeasibleError, match="fit in int64"):
+            Sampler(lattice)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,27 @@
+"""Sample E8, a coset of the Leech lattice, and the lattice of a code over Z_6."""
+
+import time
+
+import numpy as np
+
+from sage_leesampler import ZqLinearCode, lattices
+
+ROWS = 10**6
+
+e8 = lattices.E8().discrete_gaussian_sampler(s=1.6)
+zeros = (e8.sample(ROWS, rng=1) == 0).all(axis=1).mean()
+print(f"E8 at s = 1.6, half its smoothing parameter: P(0) = {zeros:.4f} (exactly 0.34577...)")
+
+leech = lattices.Leech().discrete_gaussian_sampler(s=5, t=[1] + [0] * 23)
+print(f"\nA point of Leech + (1, 0, ..., 0): {leech()}")
+start = time.perf_counter()
+leech.sample(ROWS, threads=1)
+middle = time.perf_counter()
+np.random.default_rng().standard_normal((ROWS, 24))
+end = time.perf_counter()
+print(f"A million more take {middle - start:.2f} s; NumPy's normals take {end - middle:.2f} s.")
+
+code = ZqLinearCode([[1, 2, 3, 5], [0, 3, 3, 0]], 6)
+print(f"\n{code}, around (0.5, 10, -2.25, 0):")
+for s in (0.05, 5, 10**9):
+    print(f"  s = {s:<10}", code.discrete_gaussian_sampler(s=s, c=(0.5, 10, -2.25, 0))())

@@ -1,0 +1,62 @@
+"""What installing and importing the plugin does."""
+
+import re
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import sage_leesampler
+
+from sage.stats.distributions import catalog
+
+ROOT = Path(__file__).parents[1]
+
+IMPORT_AND_COMPARE = """
+try:
+    import sage.all as session
+except ImportError:
+    import sage.all__sagemath_modules as session
+from sage.coding.linear_code import LinearCode
+from sage.modules.free_module_integer import FreeModule_submodule_with_basis_integer as A
+from sage.modules.free_quadratic_module_integer_symmetric import (
+    FreeQuadraticModule_integer_symmetric as B,
+)
+
+classes = {base for cls in (LinearCode, A, B) for base in cls.__mro__}
+before = {cls: (dict(vars(cls)), set(dir(cls))) for cls in classes}
+import sage_leesampler
+
+assert not set(sage_leesampler.__all__) & set(vars(session))
+added = set()
+for cls, (members, inherited) in before.items():
+    assert all(vars(cls)[name] is member for name, member in members.items())
+    assert not (vars(cls).keys() - members.keys()) & inherited
+    added |= vars(cls).keys() - members.keys()
+print(*sorted(added))
+"""
+
+
+def run(code):
+    return subprocess.run([sys.executable, "-c", code], check=True, capture_output=True).stdout
+
+
+def test_importing_adds_methods_and_changes_none():
+    added = run(IMPORT_AND_COMPARE).split()
+    assert added == [b"construction_a", b"discrete_gaussian_sampler", b"qary_code"]
+
+
+def test_the_sampler_is_in_sage_s_catalogue():
+    ours = sage_leesampler.DiscreteGaussianDistributionCosetSampler
+    assert catalog.DiscreteGaussianDistributionCosetSampler is ours
+
+
+def test_the_readme_example_runs_in_plain_python():
+    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+    assert run(example + "print(X.shape)").strip() == b"(1000000, 8)"
+
+
+def test_passagemath_is_only_an_extra():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())
+    required = project["project"]["dependencies"] + project["build-system"]["requires"]
+    assert not [name for name in required if "sage" in name]
