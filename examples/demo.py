@@ -1,6 +1,6 @@
 """Sample E8, a coset of the Leech lattice, and the lattice of a code over Z_6."""
 
-import time
+from timeit import repeat
 
 import numpy as np
 
@@ -14,12 +14,9 @@ print(f"E8 at s = 1.6, half its smoothing parameter: P(0) = {zeros:.4f} (exactly
 
 leech = lattices.Leech().discrete_gaussian_sampler(s=5, t=[1] + [0] * 23)
 print(f"\nA point of Leech + (1, 0, ..., 0): {leech()}")
-start = time.perf_counter()
-leech.sample(ROWS, threads=1)
-middle = time.perf_counter()
-np.random.default_rng().standard_normal((ROWS, 24))
-end = time.perf_counter()
-print(f"A million more take {middle - start:.2f} s; NumPy's normals take {end - middle:.2f} s.")
+ours = min(repeat(lambda: leech.sample(ROWS, threads=1), number=1))
+numpys = min(repeat(lambda: np.random.default_rng().standard_normal((ROWS, 24)), number=1))
+print(f"A million more take {ours:.2f} s on one thread; NumPy's normals take {numpys:.2f} s.")
 
 code = ZqLinearCode([[1, 2, 3, 5], [0, 3, 3, 0]], 6)
 print(f"\n{code}, around (0.5, 10, -2.25, 0):")

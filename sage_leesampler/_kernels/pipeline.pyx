@@ -40,18 +40,23 @@ cdef class FloatShift(Stage):
         cdef Py_ssize_t _, i, n = block.n
         cdef const double* shift = &self.shift[0]
         cdef int64_t* point = block.points
-        cdef double value
-        cdef uint64_t spread = 0
+        cdef double value = 0
+        cdef uint64_t biased, spread = 0
         for _ in range(block.rows):
             for i in range(n):
-                spread |= <uint64_t>point[i] + (<uint64_t>1 << 52)
-                value = <double>point[i] + shift[i]
+                # Below 2^52, an integer is the mantissa of 2^52 + itself. This way of converting
+                # vectorises on any processor.
+                biased = <uint64_t>point[i] + (<uint64_t>1 << 51)
+                spread |= biased
+                biased |= <uint64_t>0x433 << 52
+                memcpy(&value, &biased, sizeof(double))
+                value = (value - 1.5 * 2.0**52) + shift[i]
                 memcpy(&point[i], &value, sizeof(double))
             point += n
-        if spread >> 53:
+        if spread >> 52:
             with gil:
                 raise ValueError(
-                    "points beyond 2^52 on a fractional coset do not fit in float64; "
+                    "points beyond 2^51 on a fractional coset do not fit in float64; "
                     "use coordinates=True, or call the sampler for exact vectors"
                 )
         return 0

@@ -265,7 +265,7 @@ class ZqLinearCode(AbstractCode):
 
             sage: from sage_leesampler import *
             sage: ZqLinearCode([[1, 1, 1], [0, 2, 2]], 4).weight_distribution()
-            [1, 0, 1, 6]
+            [1, 1, 1, 5]
             sage: lattices.D(200).qary_code().weight_distribution()[100] == binomial(200, 100)
             True
         """

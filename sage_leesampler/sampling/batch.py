@@ -24,11 +24,13 @@ from .refinement import Postponer, Refiner, Undecided
 _CHUNK_COORDINATES = 2**18  # a huge page of output, so that threads seldom fault on the same one
 _LEAST_CHUNK_ROWS = 256
 
+_CORES = os.cpu_count() or 1
+
 
 def draw_batch(pipeline: Pipeline, size: int, rng: Any, threads: Any) -> np.ndarray:
     """Return ``size`` rows from a pipeline."""
     bit_generator, is_ours = read_rng(rng)
-    threads = os.cpu_count() or 1 if threads is None else integer(threads, "threads", least=1)
+    threads = _CORES if threads is None else integer(threads, "threads", least=1)
     points = np.empty((size, pipeline.n), dtype=np.int64)
     if not size:
         return points

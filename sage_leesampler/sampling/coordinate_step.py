@@ -28,7 +28,7 @@ MASS_ERROR = 40 * 2.0**-53  # relative, of a coset's mass and of the weights tha
 # These widths are in steps of the modulus.
 _FLAT_FROM = 4  # from here on all cosets have the same mass to within 2^-70
 _WIDEST_TABLE = 128
-_MOST_TABLE_STEPS = 2**13  # width times labels, beyond which tables miss the cache
+_MOST_TABLE_STEPS = 2**12  # width times labels, beyond which tables miss the cache
 
 
 class CoordinateStep:
