@@ -4,6 +4,7 @@
 VENV_PYTHON = .venv/bin/python
 PYTHON = $(VENV_PYTHON)
 KERNELS = $(wildcard sage_leesampler/_kernels/*.pyx sage_leesampler/_kernels/*.pxd)
+DOCUMENTED = sage_leesampler/*.py sage_leesampler/*/*.py doc/*.rst
 
 ifeq ($(PYTHON),$(VENV_PYTHON))
 INSTALLED = .venv/installed
@@ -16,8 +17,8 @@ demo: $(INSTALLED)
 	$(PYTHON) examples/demo.py
 
 test: $(INSTALLED)
+	$(PYTHON) -m sage.doctest $(DOCTEST_FLAGS) --force-lib $(DOCUMENTED)
 	$(PYTHON) -m pytest
-	$(PYTHON) -m sage.doctest $(DOCTEST_FLAGS) --force-lib sage_leesampler/*.py sage_leesampler/[a-z]*/ doc
 
 bench: $(INSTALLED)
 	$(PYTHON) tests/benchmarks/run.py

@@ -23,6 +23,7 @@ cdef class Coordinates(Stage):
     cdef const uint32_t[:, ::1] places
     cdef const int64_t[::1] origins, bases
     cdef int64_t modulus
+    cdef bint scattered  # false if coordinate i has position i and column i
 
     cdef Row first_row(self, Block* block, Bits* bits) noexcept nogil
 

@@ -26,6 +26,7 @@ cdef class Coordinates(Stage):
     def __init__(self, places, origins, bases, modulus, Table table):
         self.places, self.origins, self.bases = places, origins, bases
         self.modulus, self.table = modulus, table
+        self.scattered = (places != np.arange(len(places))[:, None]).any()
 
     cdef Row first_row(self, Block* block, Bits* bits) noexcept nogil:
         """Claim the block's fixed bits, and return its first row."""
@@ -43,13 +44,11 @@ cdef class TabledCoordinates(Coordinates):
 
     cdef const uint8_t[::1] guide
     cdef int cell_size
-    cdef bint scattered
 
     def __init__(self, places, origins, bases, modulus, Table table):
         super().__init__(places, origins, bases, modulus, table)
         self.fixed_units = len(places)
         self.spare_words = len(places) * table.doubt
-        self.scattered = (places != np.arange(len(places))[:, None]).any()
 
         labels, outcomes = table.fine.shape
         # Up to 12 bits in 2^17 cells, which stay in cache; up to 9 in 2^22; never fewer than 4.
@@ -106,7 +105,7 @@ cdef inline Py_ssize_t look_up_from(
     """Draw coordinates from i on, and return the first that the guide misses, or else count."""
     cdef Py_ssize_t j
     while i + 8 <= count:
-        for j in range(8):  # unrolled, this runs half as fast again
+        for j in range(8):  # compilers unroll this, which saves a third of the time
             if not look_up(row, i + j, guide, shift, scattered):
                 return i + j
         i += 8

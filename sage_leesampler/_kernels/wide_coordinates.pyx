@@ -12,7 +12,14 @@ from .weights cimport power_of_half
 import numpy as np
 
 cdef enum:
-    GUIDE_BITS = 13
+    GUIDE_BITS = 14
+
+
+cdef struct Shortcut:
+    const uint16_t* guide  # pairs: h, and the 16 bits below which it is accepted whatever low is
+    const int64_t* bases
+    int64_t modulus, stride
+    Py_ssize_t units
 
 
 @cython.final
@@ -28,8 +35,7 @@ cdef class WideCoordinates(Coordinates):
 
     cdef readonly object acceptance
     cdef const double[::1] fractions
-    cdef const uint16_t[::1] guide
-    cdef const uint16_t[::1] sure  # by h: 15-bit uniforms below this accept whatever low is
+    cdef const uint16_t[:, ::1] guide
     cdef double rate
     cdef int low_bits
     cdef Py_ssize_t units
@@ -38,11 +44,11 @@ cdef class WideCoordinates(Coordinates):
         super().__init__(*layout)
         self.fractions, self.acceptance = fractions, acceptance
         self.rate, self.low_bits = rate, low_bits
-        self.guide = self.table.guide(GUIDE_BITS, settled=True)[0]
+        h = self.table.guide(GUIDE_BITS, settled=True)[0]
         # exp(-y) >= 1 - y. Here and below, a slack of 2^-15 covers all rounding.
         high_rate = rate * M_LN2 * 4.0**low_bits
-        sure = 32768 * (1 - high_rate * (2 * np.arange(self.table.thresholds.outcomes) + 1)) - 1
-        self.sure = np.append(sure.clip(0), 0).astype(np.uint16)
+        sure = (32768 * (1 - high_rate * (2 * h + 1.0)) - 1).clip(0).astype(np.uint16)
+        self.guide = np.column_stack([h, 2 * sure * (h < self.table.thresholds.outcomes)])
 
         self.units = 2 + (low_bits + 15) // 16
         self.fixed_units = self.places.shape[0] * self.units
@@ -54,49 +60,48 @@ cdef class WideCoordinates(Coordinates):
 
     cdef int run(self, Block* block, Bits* bits) except -1 nogil:
         cdef Row row = self.first_row(block, bits)
-        cdef const uint16_t* guide = &self.guide[0]
-        cdef const uint16_t* sure = &self.sure[0]
-        cdef const uint16_t* u
-        cdef Py_ssize_t _, i, label, units = self.units, count = self.places.shape[0]
-        cdef int64_t h, stride = <int64_t>1 << self.low_bits
-        cdef int64_t* x
+        cdef Shortcut shortcut = Shortcut(
+            &self.guide[0, 0], &self.bases[0], self.modulus, <int64_t>1 << self.low_bits, self.units
+        )
+        cdef Py_ssize_t _, i, count = self.places.shape[0]
         for _ in range(block.rows):
-            # First the steps from the base, then the points: one loop would run out of registers.
-            u = row.uniforms
-            for i in range(count):
-                x = &row.point[row.places[i].column]
-                h = guide[u[0] >> (16 - GUIDE_BITS)]
-                if unlikely(u[1] >> 1 >= sure[h]):
-                    self.persist(row.handles[row.places[i].position], u, bits, x)
+            i = 0
+            while True:
+                # The constant lets the compiler drop the indirection in the usual case.
+                if self.scattered:
+                    i = accept_from(row, i, count, shortcut, True)
                 else:
-                    x[0] = steps_from_base(h * stride + (joined(u + 2) & (stride - 1)), u[1] & 1)
-                u += units
-            for i in range(count):
-                x = &row.point[row.places[i].column]
-                label = row.handles[row.places[i].position]
-                x[0] = row.origins[i] + self.bases[label] + self.modulus * x[0]
+                    i = accept_from(row, i, count, shortcut, False)
+                if not unlikely(i < count):
+                    break
+                self.persist(row, i, bits)
+                i += 1
             next_row(&row, block.n, self.fixed_units)
         return 0
 
-    cdef int persist(
-        self, Py_ssize_t label, const uint16_t* u, Bits* bits, int64_t* steps
-    ) except -1 nogil:
+    cdef int persist(self, Row row, Py_ssize_t i, Bits* bits) except -1 nogil:
         """Judge a proposal in full, and make new ones until one is accepted."""
+        cdef const uint16_t* u = row.uniforms + i * self.units
+        cdef Py_ssize_t label = row.handles[row.places[i].position]
         cdef uint32_t for_h = u[0], for_test = u[1]
         cdef uint64_t word = joined(u + 2)
-        cdef int64_t h, low, side
+        cdef int64_t high, low, side
         while True:
-            h = self.guide[for_h >> (16 - GUIDE_BITS)]
-            if h == self.table.thresholds.outcomes:
-                h = choose(&self.table.thresholds, 0, for_h, bits)
+            high = self.guide[for_h >> (16 - GUIDE_BITS), 0]
+            if high == self.table.thresholds.outcomes:
+                high = choose(&self.table.thresholds, 0, for_h, bits)
+            high <<= self.low_bits
             low, side = word & ((<uint64_t>1 << self.low_bits) - 1), for_test & 1
-            if self.accepts(label, h << self.low_bits, low, side, for_test >> 1, bits):
-                steps[0] = steps_from_base((h << self.low_bits) + low, side)
-                return 0
+            if self.accepts(label, high, low, side, for_test >> 1, bits):
+                break
             spare_word(bits, &word)
             for_h, for_test = word >> 48, word >> 32 & 0xffff
             if self.low_bits > 32:
                 spare_word(bits, &word)
+        row.point[row.places[i].column] = (
+            row.origins[i] + self.bases[label] + self.modulus * steps_from_base(high + low, side)
+        )
+        return 0
 
     cdef int accepts(
         self, Py_ssize_t label, int64_t high, int64_t low, int64_t side, uint64_t prefix, Bits* bits
@@ -122,6 +127,27 @@ cdef class WideCoordinates(Coordinates):
         self, Py_ssize_t label, int64_t z, int64_t side, uint64_t prefix, Bits* bits
     ) except -1 with gil:
         return (<object>bits.refiner).invert(self.acceptance, (label, z, side), prefix) == 0
+
+
+cdef inline Py_ssize_t accept_from(
+    Row row, Py_ssize_t i, Py_ssize_t count, Shortcut s, bint scattered
+) noexcept nogil:
+    """Draw coordinates from i on, and return the first whose proposal is in doubt, or count."""
+    cdef const uint16_t* u = row.uniforms + i * s.units
+    cdef const uint16_t* cell
+    cdef int64_t z
+    while i < count:
+        cell = s.guide + 2 * (<size_t>u[0] >> (16 - GUIDE_BITS))
+        if unlikely(u[1] >= cell[1]):
+            break
+        z = cell[0] * s.stride + (joined(u + 2) & (s.stride - 1))
+        row.point[row.places[i].column if scattered else i] = (
+            row.origins[i] + s.bases[row.handles[row.places[i].position if scattered else i]]
+            + s.modulus * steps_from_base(z, u[1] & 1)
+        )
+        u += s.units
+        i += 1
+    return i
 
 
 cdef inline uint64_t joined(const uint16_t* units) noexcept nogil:

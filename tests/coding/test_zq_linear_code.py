@@ -6,6 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from cysignals.alarm import AlarmInterrupt, alarm, cancel_alarm
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -189,6 +190,17 @@ def test_weight_distribution_of_codes_too_large_to_list():
     ]
     with pytest.raises(InfeasibleError, match="max_cost="):
         ZqLinearCode(codes.GolayCode(GF(2))).weight_distribution(max_cost=100)
+
+
+def test_an_interrupt_stops_elimination_and_leaves_the_code_usable():
+    code = ZqLinearCode(np.random.default_rng(1).integers(3329, size=(500, 1000)), 3329)
+    with pytest.raises(AlarmInterrupt):
+        alarm(0.02)
+        try:
+            code.dual_code()
+        finally:
+            cancel_alarm()
+    assert code.dual_code().cardinality() == 3329**500
 
 
 @pytest.mark.parametrize("rows", [[[2, 1, 3], [0, 4, 6]], [[0, 0]]])

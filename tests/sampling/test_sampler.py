@@ -131,6 +131,18 @@ def test_s_and_sigma_are_the_same_law():
     assert by_s.sigma() == pytest.approx(3, rel=1e-15) and by_sigma.s() == pytest.approx(by_s.s())
 
 
+def test_symbolic_numbers():
+    pi = pytest.importorskip("sage.symbolic.constants").pi
+    sampler = Sampler(BASIS, s=3 * (2 * pi).sqrt(), c=[pi, 0, pi / pi], t=[pi, 0, 0])
+    assert same_draws(sampler, Sampler(BASIS, sigma=3, c=[0, 0, 1]), coordinates=True)
+    assert same_draws(loads(dumps(sampler)), sampler) and sampler()[0] - pi in ZZ
+    for width, cause in [(3 - pi, "positive"), ((-pi).sqrt(), "real number")]:
+        with pytest.raises((ValueError, TypeError), match=cause):
+            Sampler(BASIS, s=width)
+    with pytest.raises(ValueError, match=r"is an integer; simplify"):
+        Sampler(BASIS, c=[(pi + 1) * (pi - 1) - pi**2, 0, 0])
+
+
 def test_irrational_numbers_are_kept_exactly():
     root = AA(2).sqrt()
     sampler = Sampler(BASIS, s=root, c=[root, 0, -root], t=[0, root, 0])
