@@ -49,7 +49,7 @@ def check_cost(job: str, cost: int, limit: float) -> None:
     """Refuse a job that costs more than the limit."""
     if cost > _HIGHEST_COST:
         raise InfeasibleError(
-            f"{job} costs {approximately(cost)}, and no max_cost allows more than {_HIGHEST_COST}"
+            f"{job} costs {approximately(cost)}, and max_cost= allows at most {_HIGHEST_COST}"
         )
     if cost > limit:
         raise InfeasibleError(

@@ -8,7 +8,7 @@ from ..limits import InfeasibleError, approximately
 from .coset_family import LARGEST_SCALE
 from .trellis_engine import TrellisEngine
 
-DEFAULT_MAX_COST = 10**8  # trellis edges, of about 18 bytes each
+DEFAULT_MAX_COST = 10**8  # trellis edges, of about 22 bytes each
 
 
 def check_request(width: Width, algorithm: str | None) -> None:

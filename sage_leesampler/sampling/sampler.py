@@ -42,7 +42,7 @@ class DiscreteGaussianDistributionCosetSampler(DiscreteGaussianDistributionLatti
     - ``c`` -- (default: the origin) the centre, a real vector
     - ``t`` -- (default: the origin) the shift, a real vector
     - ``algorithm`` -- (default: ``None``, the cheapest) the engine; ``"trellis"`` is the only one
-    - ``max_cost`` -- (default: `10^8`) the most trellis edges to accept, about 18 bytes each;
+    - ``max_cost`` -- (default: `10^8`) the most trellis edges to accept, about 22 bytes each;
       past it the constructor raises :class:`InfeasibleError`
 
     A float stands for its binary value, a decimal literal typed in Sage for its decimal value,
@@ -194,10 +194,30 @@ class DiscreteGaussianDistributionCosetSampler(DiscreteGaussianDistributionLatti
 
     @cached_property
     def B(self) -> Matrix:
+        r"""
+        The basis that was given, or the Hermite form for a code or for dependent rows.
+
+        EXAMPLES::
+
+            sage: from sage_leesampler import *
+            sage: discrete_gaussian_sampler([[1, 1], [1, -1], [2, 0]], s=2).B
+            [1 1]
+            [0 2]
+        """
         return hermite_basis(self._code) if self._given_basis is None else self._given_basis
 
     @cached_property
     def Q(self) -> Matrix:
+        r"""
+        The Gram matrix of ``B``.
+
+        EXAMPLES::
+
+            sage: from sage_leesampler import *
+            sage: discrete_gaussian_sampler([[1, 1], [1, -1]], s=2).Q
+            [2 0]
+            [0 2]
+        """
         return self.B * self.B.transpose()
 
     @cached_property

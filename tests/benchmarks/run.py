@@ -32,7 +32,7 @@ RNG = np.random.default_rng(2025)
 CASES = {
     "D_8": (lattices.D(8), 2.97076151956240376, 3),
     "E8": (lattices.E8(), 3.11246255518023435, 3),
-    "D_128": (lattices.D(128), 3.12, 3),
+    "D_128": (lattices.D(128), 3.1158, 3),
     "BW16": (lattices.BarnesWall(16), 3.25690916751287209, 2),
     "BW32": (lattices.BarnesWall(32), 3.42489910461442880, 2),
     "Leech": (lattices.Leech(), 4.86264801776840986, 2),
@@ -75,7 +75,7 @@ def report(label, ours, yardstick, against, *, faster=None, at_most=None, unit=s
         )
     verdict = f"target {target:8} {'met' if met else 'MISSED'}" if faster or at_most else ""
     print(
-        f"{label:36} {unit(ours):>9}  {against:>14} {unit(yardstick):>9} {figure:>18}  {verdict}",
+        f"{label:44} {unit(ours):>9}  {against:>14} {unit(yardstick):>9} {figure:>18}  {verdict}",
         flush=True,
     )
 
@@ -137,7 +137,7 @@ def threads():
         sampler = lattice.discrete_gaussian_sampler(s=s)
         rows = 3 * 10**7 // sampler.n
         for label, rng in [("seed", lambda: 1), ("generator", lambda: np.random.default_rng(1))]:
-            times = best_times(batch(sampler, rows, 2, rng), batch(sampler, rows, 1, rng), rounds=7)
+            times = best_times(batch(sampler, rows, 2, rng), batch(sampler, rows, 1, rng))
             report(f"{name}, two threads, {label}", *times, "one thread", faster=1.6)
 
 
@@ -186,6 +186,19 @@ def long_lattices():
         report(f"{name}, a coordinate", *(t / coordinates for t in times), "D_128", at_most=2)
 
 
+def large_tables():
+    code = ZqLinearCode([[1, 17, 289, 1584]], 3329)
+    for name, lattice, s in [
+        ("[4, 1] mod 3329, s = 500", code, 500),
+        ("[4, 1] mod 3329, s = 20000", code, 20000),
+        ("BW64", lattices.BarnesWall(64), 5.11146644890118818),
+    ]:
+        start = time.perf_counter()
+        sampler = discrete_gaussian_sampler(lattice, s=s)
+        label = f"{name} (set-up {show(time.perf_counter() - start)})"
+        report(label, *best_times(batch(sampler), normal(sampler.n), rounds=5), "N")
+
+
 def construction():
     (w,) = best_times(
         lambda: random_linear_code(GF(2), 56, 28).weight_distribution(algorithm="binary"), rounds=2
@@ -197,7 +210,7 @@ def construction():
     report("D_1024 and its sampler", ours, w, "W")
 
 
-GROUPS = [batches, widths, threads, memory, single_draws, long_lattices, construction]
+GROUPS = [batches, widths, threads, memory, single_draws, long_lattices, large_tables, construction]
 
 if __name__ == "__main__":
     if importlib.util.find_spec("sage.all__sagemath_symbolics"):  # for Sage's own sampler

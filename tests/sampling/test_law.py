@@ -10,7 +10,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from sage_leesampler import ZqLinearCode, discrete_gaussian_sampler, lattices
+from sage_leesampler._kernels.wide_coordinates import WideCoordinates
 from sage_leesampler.coding import coordinate_order, trellis
+from sage_leesampler.sampling import coordinate_step
 
 from sage.misc.randstate import set_random_seed
 from sage.rings.integer_ring import ZZ
@@ -137,6 +139,14 @@ def test_every_integer_has_its_weight_at_wide_widths(s):
     expected = len(samples) * np.exp(-math.pi * ((values - 0.3) / s) ** 2) / s
     common = expected > 50
     assert stats.chi2.sf(((counts - expected) ** 2 / expected)[common].sum(), common.sum()) > LEVEL
+
+
+@pytest.mark.parametrize("s", [12.5, 30])
+def test_the_wide_sampler_where_it_rejects_most(s, monkeypatch):
+    monkeypatch.setattr(coordinate_step, "_MOST_TABLE_STEPS", 0)
+    sampler = ZqLinearCode([[1, 2]], 3).discrete_gaussian_sampler(s=s, c=[0.4, -7.9])
+    assert isinstance(sampler._law.pipeline.stages[-1], WideCoordinates)
+    assert p_value(sampler.sample(10**6, rng=1), point_law([[1, 2]], 3, s, [0.4, -7.9])) > LEVEL
 
 
 @pytest.mark.parametrize("sigma", [2**30, 2**37, 2**40, 2**50, 2**56])
