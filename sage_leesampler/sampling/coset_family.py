@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from sage.rings.rational import Rational
-from sage.rings.real_arb import RealBall
+from sage.rings.real_arb import RealBall, RealBallField
 
 from ..coding.trellis_shape import Alphabet
 from ..geometry.gaussian import Width, integer_mass
@@ -44,20 +44,20 @@ class CosetFamily:
 
         self.floors: list[int] = []
         self.labels: list[np.ndarray] = []
-        self._fractional_parts: list[ExactReal] = []
+        self._centres: list[tuple[ExactReal, int]] = []  # by label, each with its floor
         first_label: dict[Any, int] = {}
         depths, distances = [], []
         for alphabet in alphabets:
             exact = centre[alphabet.column]
             floor, fixed_part = divmod(fixed_point(exact, self.bits), 1 << self.bits)
             turn, phase = divmod(floor, alphabet.spacing)
-            part = exact - floor
             # Closed forms are never shared: comparing them is slow, and can be wrong.
-            look = (part, alphabet.spacing, phase) if isinstance(part, Rational) else object()
+            shared = isinstance(exact, Rational)
+            look = (exact - floor, alphabet.spacing, phase) if shared else object()
             symbols = np.arange(alphabet.size)
             if look not in first_label:
-                first_label[look] = len(self._fractional_parts)
-                self._fractional_parts += [part] * alphabet.size
+                first_label[look] = len(self._centres)
+                self._centres += [(exact, floor)] * alphabet.size
                 depths.append(phase + alphabet.spacing * symbols)
                 distances.append((depths[-1].astype(object) << self.bits) + fixed_part)
             self.floors.append(floor)
@@ -77,8 +77,9 @@ class CosetFamily:
 
     def fraction(self, label: int, rate: RealBall) -> RealBall:
         """Return how many steps the centre lies above the base, as precisely as the rate."""
-        part = rate.parent()(self._fractional_parts[label])
-        return (part - int(self.bases[label])) / self.modulus
+        centre, floor = self._centres[label]
+        field = RealBallField(rate.parent().precision() + floor.bit_length())
+        return rate.parent()(field(centre) - (floor + int(self.bases[label]))) / self.modulus
 
     def masses(self, precision: int) -> np.ndarray:
         """Return the Gaussian mass of each label."""

@@ -17,6 +17,7 @@ from sage_leesampler.sampling import coordinate_step, trellis_engine
 from sage_leesampler.sampling.refinement import Refiner
 
 from sage.rings.integer_ring import ZZ
+from sage.rings.qqbar import AA
 
 from truth import LEVEL, binned_p_value, p_value, point_law, small_codes
 
@@ -156,6 +157,12 @@ def test_fast_thresholds_keep_their_bound(generators, s, centre):
 def test_fast_thresholds_keep_their_bound_on_long_trellises(lattice, s):
     centre = 0.5 + np.random.default_rng(1).normal(0, s * s / 10, int(lattice.degree()))
     assert_within_bounds(lattice.discrete_gaussian_sampler(s=s, c=centre))
+
+
+@pytest.mark.parametrize("s", [1e-9, 2, 1e4])
+def test_fast_thresholds_keep_their_bound_at_far_and_irrational_centres(s):
+    centre = [10**60 + Fraction(1, 3), AA(2).sqrt() * 10**20, -AA(3).sqrt()]
+    assert_within_bounds(lattices.D(3).discrete_gaussian_sampler(s=s, c=centre))
 
 
 @pytest.fixture
