@@ -14,7 +14,7 @@ from sage.rings.integer_ring import ZZ
 from sage.rings.rational import Rational
 from sage.structure.element import Matrix
 
-from .reals import described, exact_real, is_sequence
+from .reals import described, exact_real, is_residue_ring, is_sequence
 
 
 def integer(value: Any, name: str, least: int | None = None) -> int:
@@ -31,7 +31,7 @@ def integer(value: Any, name: str, least: int | None = None) -> int:
 
 def modulus_of(ring: Any) -> int:
     """Return q for Z/qZ or a prime field."""
-    if ring.order() != ring.characteristic():
+    if not is_residue_ring(ring):
         raise ValueError(
             f"{ring} is not a ring Z/qZ: use a prime field, or Zmod({ring.order()}) for the "
             f"integers mod {ring.order()}"

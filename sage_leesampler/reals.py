@@ -50,10 +50,13 @@ def exact_real(value: Any, name: str) -> ExactReal:
     return _closed_form(value, name)
 
 
+def is_residue_ring(ring: Any) -> bool:
+    """Whether a finite ring is some Z/qZ."""
+    return ring.order() == ring.characteristic()
+
+
 def _is_residue(value: Any) -> bool:
-    return isinstance(value, FiniteRingElement) and (
-        value.parent().order() == value.parent().characteristic()
-    )
+    return isinstance(value, FiniteRingElement) and is_residue_ring(value.parent())
 
 
 def described(value: Any) -> str:

@@ -37,6 +37,10 @@ cdef class Coordinates(Stage):
             block.points,
         )
 
+    cdef void store(self, Row row, Py_ssize_t i, Py_ssize_t label, int64_t steps) noexcept nogil:
+        """Set coordinate i to the point of a coset that lies some steps from its base."""
+        row.point[row.places[i].column] = row.origins[i] + self.bases[label] + self.modulus * steps
+
 
 @cython.final
 cdef class TabledCoordinates(Coordinates):
@@ -73,9 +77,7 @@ cdef class TabledCoordinates(Coordinates):
         """Draw a coordinate that the guide missed."""
         cdef Py_ssize_t label = row.handles[row.places[i].position] >> self.handle_shift
         cdef Py_ssize_t k = choose(&self.table.thresholds, label, row.uniforms[i], bits)
-        row.point[row.places[i].column] = (
-            row.origins[i] + self.bases[label] + self.modulus * steps_from_base(k >> 1, k & 1)
-        )
+        self.store(row, i, label, steps_from_base(k >> 1, k & 1))
         return 0
 
 

@@ -98,9 +98,7 @@ cdef class WideCoordinates(Coordinates):
             for_h, for_test = word >> 48, word >> 32 & 0xffff
             if self.low_bits > 32:
                 spare_word(bits, &word)
-        row.point[row.places[i].column] = (
-            row.origins[i] + self.bases[label] + self.modulus * steps_from_base(high + low, side)
-        )
+        self.store(row, i, label, steps_from_base(high + low, side))
         return 0
 
     cdef int accepts(

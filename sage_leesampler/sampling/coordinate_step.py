@@ -125,7 +125,7 @@ def _tabled(family: CosetFamily, layout: _Layout, binary_rate: float) -> _Prepar
 
 
 def _wide(family: CosetFamily, layout: _Layout, binary_rate: float, width: float) -> _Prepared:
-    # The high part has a width of 64 to 128, so that under 1 proposal in 64 is rejected.
+    # The high part keeps a width of up to 128, and about one proposal in that many is rejected.
     low_bits = max(0, int(width).bit_length() - 7)
     stride = 2**low_bits
 
