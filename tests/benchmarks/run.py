@@ -131,6 +131,13 @@ def widths():
             report(f"{name} at s = {s:g}", *times, "N", at_most=5 if s == 10**9 else None)
 
 
+def small_batches():
+    sampler = CASES["E8"][0].discrete_gaussian_sampler(s=CASES["E8"][1])
+    for rows in (10, 100, 1000):
+        times = best_times(batch(sampler, rows), normal(8, rows), calls=100)
+        report(f"E8, {rows} rows", *times, "N")
+
+
 def threads():
     for name in ("E8", "D_128", "Leech"):
         lattice, s, _ = CASES[name]
@@ -191,6 +198,7 @@ def large_tables():
     for name, lattice, s in [
         ("[4, 1] mod 3329, s = 500", code, 500),
         ("[4, 1] mod 3329, s = 20000", code, 20000),
+        ("[10, 9] mod 257, s = 300", ZqLinearCode([[1] * 10], 257).dual_code(), 300),
         ("BW64", lattices.BarnesWall(64), 5.11146644890118818),
     ]:
         start = time.perf_counter()
@@ -210,7 +218,17 @@ def construction():
     report("D_1024 and its sampler", ours, w, "W")
 
 
-GROUPS = [batches, widths, threads, memory, single_draws, long_lattices, large_tables, construction]
+GROUPS = [
+    batches,
+    widths,
+    small_batches,
+    threads,
+    memory,
+    single_draws,
+    long_lattices,
+    large_tables,
+    construction,
+]
 
 if __name__ == "__main__":
     if importlib.util.find_spec("sage.all__sagemath_symbolics"):  # for Sage's own sampler
