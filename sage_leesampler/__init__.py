@@ -1,5 +1,5 @@
 r"""
-Exact discrete Gaussian sampling on q-ary lattices, and linear codes over `\ZZ_q`.
+Exact discrete Gaussian sampling on q-ary lattices, and Lee enumerators of codes over `\ZZ_q`.
 
 Importing the package adds methods to Sage's linear codes and integer lattices.
 
@@ -15,18 +15,45 @@ EXAMPLES::
 from . import _sage  # noqa: F401
 
 # isort: split
-from . import extensions, lattices  # noqa: F401
+from . import extensions, lattices, zq_codes  # noqa: F401
+from .coding.distances import minimum_euclidean_distance, minimum_lee_distance
+from .coding.enumerators import (
+    complete_weight_enumerator,
+    euclidean_weight_distribution,
+    lee_weight_distribution,
+    lee_weight_enumerator,
+    symmetrized_weight_enumerator,
+)
+from .coding.lee_metric import gray_map, lee_weight, lee_weight_profile
 from .coding.zq_linear_code import ZqLinearCode
 from .geometry.constructions import construction_a, qary_code
+from .geometry.profiles import lee_weight_profiles
 from .limits import InfeasibleError
+from .sampling.codeword_sampler import lee_codeword_sampler
+from .sampling.codewords import codewords, random_codeword
 from .sampling.sampler import DiscreteGaussianDistributionCosetSampler, discrete_gaussian_sampler
 
 __all__ = [
     "DiscreteGaussianDistributionCosetSampler",
     "InfeasibleError",
     "ZqLinearCode",
+    "codewords",
+    "complete_weight_enumerator",
     "construction_a",
     "discrete_gaussian_sampler",
+    "euclidean_weight_distribution",
+    "gray_map",
     "lattices",
+    "lee_codeword_sampler",
+    "lee_weight",
+    "lee_weight_distribution",
+    "lee_weight_enumerator",
+    "lee_weight_profile",
+    "lee_weight_profiles",
+    "minimum_euclidean_distance",
+    "minimum_lee_distance",
     "qary_code",
+    "random_codeword",
+    "symmetrized_weight_enumerator",
+    "zq_codes",
 ]

@@ -12,8 +12,12 @@ from sage.modules.free_quadratic_module_integer_symmetric import (
 )
 from sage.stats.distributions import catalog
 
+from .coding import distances, enumerators
 from .coding.zq_linear_code import ZqLinearCode
 from .geometry.constructions import construction_a, qary_code
+from .geometry.profiles import lee_weight_profiles
+from .sampling.codeword_sampler import lee_codeword_sampler
+from .sampling.codewords import codewords, random_codeword
 from .sampling.sampler import DiscreteGaussianDistributionCosetSampler, discrete_gaussian_sampler
 
 
@@ -24,9 +28,27 @@ def _add(owners: Iterable[Any], members: Iterable[Any]) -> None:
                 setattr(owner, member.__name__, member)
 
 
-_add([AbstractLinearCode, ZqLinearCode], [construction_a, discrete_gaussian_sampler])
+_add(
+    [AbstractLinearCode, ZqLinearCode],
+    [
+        codewords,
+        construction_a,
+        discrete_gaussian_sampler,
+        distances.minimum_euclidean_distance,
+        distances.minimum_lee_distance,
+        enumerators.complete_weight_enumerator,
+        enumerators.euclidean_weight_distribution,
+        enumerators.lee_weight_distribution,
+        enumerators.lee_weight_enumerator,
+        enumerators.symmetrized_weight_enumerator,
+        lee_codeword_sampler,
+        lee_weight_profiles,
+        random_codeword,
+    ],
+)
+_add([ZqLinearCode], [enumerators.weight_distribution])
 _add(
     [FreeModule_submodule_with_basis_integer, FreeQuadraticModule_integer_symmetric],
-    [qary_code, discrete_gaussian_sampler],
+    [discrete_gaussian_sampler, lee_weight_profiles, qary_code],
 )
 _add([catalog], [DiscreteGaussianDistributionCosetSampler])

@@ -39,6 +39,19 @@ def modulus_of(ring: Any) -> int:
     return int(ring.order())
 
 
+def modulus_for(q: Any, modulus: int | None, name: str) -> int:
+    """Read the argument q for some entries, which may have a modulus of their own."""
+    if q is None and modulus is None:
+        raise TypeError(f"q must be given when {name} has integer entries")
+    q = integer(modulus if q is None else q, "q", least=2)
+    if modulus not in (None, q):
+        raise ValueError(
+            f"q = {q}, but {name} holds residues mod {modulus}; "
+            "lift it to the integers to change the modulus"
+        )
+    return q
+
+
 def integer_array(values: Any) -> np.ndarray:
     """Hold Python integers as int64 if they all fit, and as objects otherwise."""
     try:
@@ -73,6 +86,17 @@ def integer_rows(rows: Any, name: str) -> tuple[np.ndarray, int | None]:
     except TypeError:
         values = [integer(entry, f"each entry of {name}") for entry in entries]
     return integer_array(values).reshape(shape), moduli.pop() if moduli else None
+
+
+def integer_vector(entries: Any, name: str) -> tuple[np.ndarray, int | None]:
+    """Read one row of integers or residues. Return it, and the modulus if it has one."""
+    if not is_sequence(entries):
+        raise TypeError(f"{name} must be a vector, not {described(entries)}")
+    row = entries.tolist() if isinstance(entries, np.ndarray) else list(entries)
+    if not row or is_sequence(row[0]):
+        raise ValueError(f"{name} must be one vector, not {'a matrix' if row else 'empty'}")
+    rows, modulus = integer_rows([row], name)
+    return rows[0], modulus
 
 
 def _flatten(rows: Any, name: str) -> tuple[tuple[int, int], list]:

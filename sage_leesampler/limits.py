@@ -3,12 +3,12 @@ The refusal of jobs that are too large.
 """
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 from .reals import exact_real
 
 LONGEST_LENGTH = 8192  # of anything that needs a dense n x n matrix
-_HIGHEST_COST = 2**32 - 1  # edges are numbered in 32 bits
 
 
 class InfeasibleError(ValueError):
@@ -20,7 +20,7 @@ class InfeasibleError(ValueError):
     EXAMPLES::
 
         sage: from sage_leesampler import *
-        sage: lattices.E8().discrete_gaussian_sampler(s=2, max_cost=100)
+        sage: lattices.E8().discrete_gaussian_sampler(s=2, algorithm="trellis", max_cost=100)
         Traceback (most recent call last):
         ...
         InfeasibleError: sampling on the smallest trellis found (44 edges, 16 cosets) costs 556,
@@ -31,6 +31,14 @@ class InfeasibleError(ValueError):
 def approximately(count: int) -> str:
     """Write a count in full, or as a power of two if it is long."""
     return str(count) if count < 10**12 else f"about 2^{math.log2(count):.0f}"
+
+
+def check_algorithm(algorithm: Any, names: Sequence[str]) -> None:
+    """Refuse an unknown name."""
+    if algorithm not in (None, *names):
+        raise ValueError(
+            f"algorithm must be None or one of {', '.join(map(repr, names))}, not {algorithm!r}"
+        )
 
 
 def cost_limit(max_cost: Any, default: int) -> float:
@@ -45,11 +53,12 @@ def cost_limit(max_cost: Any, default: int) -> float:
     return int(limit)
 
 
-def check_cost(job: str, cost: int, limit: float) -> None:
-    """Refuse a job that costs more than the limit."""
-    if cost > _HIGHEST_COST:
+def check_cost(job: str, cost: int, limit: float, ceiling: int) -> None:
+    """Refuse a job that costs more than the limit, or than the ceiling on all limits."""
+    if cost > ceiling:
         raise InfeasibleError(
-            f"{job} costs {approximately(cost)}, and max_cost= allows at most {_HIGHEST_COST}"
+            f"{job} costs {approximately(cost)}, and max_cost= allows at most "
+            f"{approximately(ceiling)}"
         )
     if cost > limit:
         raise InfeasibleError(

@@ -1,7 +1,6 @@
 from libc.stdint cimport uint32_t, uint64_t
 
-cdef extern from *:
-    ctypedef unsigned long long uint128_t "unsigned __int128"
+from .compiler cimport uint128_t
 
 # Residues mod q: machine words with two bits to spare, or Python integers for any q.
 ctypedef fused residue:

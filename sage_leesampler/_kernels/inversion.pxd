@@ -32,6 +32,7 @@ cdef class Table:
 
 
 cdef int spare_word(Bits* bits, uint64_t* word) except -1 nogil
+cdef int uniform_below(Bits* bits, uint64_t bound, uint64_t* value) except -1 nogil
 cdef int extend(Bits* bits, uint64_t* prefix, int known) except -1 nogil
 cdef Py_ssize_t settle(const Thresholds* t, Py_ssize_t row, uint32_t u, Bits* bits) except -1 nogil
 

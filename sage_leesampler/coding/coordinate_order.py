@@ -23,28 +23,19 @@ _MOST_WORK = 10**9
 _TEMPERATURES = np.geomspace(4, 0.5, 100)  # of one run, in bits of state summed over the cuts
 
 
-def best_shape(code: HowellForm) -> TrellisShape:
+def best_shape(code: HowellForm, most_work: int = _MOST_WORK) -> TrellisShape:
     """Return the smallest trellis that a bounded search finds."""
     given = TrellisShape(code)
     if given.edges <= _SMALL_TRELLIS:
         return given
-    summands = [(columns, TrellisShape(code.restricted(columns))) for columns in _summands(code)]
+    summands = [(columns, TrellisShape(code.restricted(columns))) for columns in code.summands()]
     large = sum(shape.edges > _SMALL_TRELLIS for _, shape in summands)
     order = [
         column
         for columns, shape in summands
-        for column in columns[_anneal(shape, _MOST_WORK // max(large, 1))]
+        for column in columns[_anneal(shape, min(most_work, _MOST_WORK) // max(large, 1))]
     ]
     return min(given, TrellisShape(code, order), key=lambda shape: shape.edges)
-
-
-def _summands(code: HowellForm) -> list[np.ndarray]:
-    """Return the coordinates of each direct summand. No Howell row meets two of them."""
-    leader = np.arange(code.n)
-    for row in code.rows:
-        met = leader[row != 0]
-        leader[np.isin(leader, met)] = met.min()
-    return [np.flatnonzero(leader == first) for first in np.unique(leader)]
 
 
 def _anneal(shape: TrellisShape, most_work: int) -> np.ndarray:

@@ -53,6 +53,17 @@ class HowellForm:
         self.pivots: list[int] = self.rows[np.arange(len(rows)), self.columns].tolist()
         self.radices = [q // pivot for pivot in self.pivots]
 
+    @cached_property
+    def _identity(self) -> tuple:
+        entries = self.rows.tobytes() if self.rows.dtype != object else tuple(self.rows.flat)
+        return self.q, self.n, entries
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, HowellForm) and self._identity == other._identity
+
+    def __hash__(self) -> int:
+        return hash(self._identity)
+
     def cardinality(self) -> int:
         return math.prod(self.radices)
 
@@ -78,6 +89,16 @@ class HowellForm:
             return self
         return HowellForm(self.rows[:, columns], self.q)
 
+    def summands(self) -> list[np.ndarray]:
+        """Return the coordinates of each direct summand. No Howell row meets two of them."""
+        leader = np.arange(self.n)
+        for row in self.rows:
+            met = leader[row != 0]
+            is_met = np.zeros(self.n, dtype=bool)
+            is_met[met] = True
+            leader[is_met[leader]] = met.min()
+        return [np.flatnonzero(leader == first) for first in np.unique(leader)]
+
     @cached_property
     def dual(self) -> "HowellForm":
         """The words orthogonal to all rows: those x for which (0, x) is spanned by (rows^T, 1)."""
@@ -92,11 +113,16 @@ class HowellForm:
         products = np.array(digits, dtype=self.rows.dtype)[:, None] * self.rows % self.q
         return products.sum(axis=0) % self.q
 
-    def __contains__(self, word: np.ndarray) -> bool:
-        rest = residues(word, self.q)
+    def reduced(self, words: np.ndarray) -> np.ndarray:
+        """Return the canonical representative of the coset of a word, or of each row."""
+        rest = residues(words, self.q)
         for row, column, pivot in zip(self.rows, self.columns, self.pivots, strict=True):
-            rest = (rest - rest[column] // pivot * row) % self.q
-        return not rest.any()
+            if rest[..., column].any():
+                rest = (rest - rest[..., column, None] // pivot * row) % self.q
+        return rest
+
+    def __contains__(self, word: np.ndarray) -> bool:
+        return not self.reduced(word).any()
 
     def words(self) -> np.ndarray:
         """List every word."""

@@ -18,6 +18,8 @@ from .._kernels.trellis_walk import LONGEST_SECTION
 from .howell import HowellForm
 from .trellis_shape import TrellisShape
 
+MOST_EDGES = 2**32 - 1  # they are numbered in 32 bits
+
 _MOST_BRANCHES = 256  # of a merged section; more would leave 16 random bits in doubt too often
 _EDGES_PER_SECTION = 2**14  # one more section slows a walk as much as this many edges in cache
 _EDGES_AT_ONCE = 2**14  # in a sum over objects
@@ -45,10 +47,12 @@ class Section(NamedTuple):
 
 
 class Trellis:
-    """The sections, from left to right, of a trellis with fewer than 2^32 edges."""
+    """The sections, from left to right, of a trellis with at most ``MOST_EDGES`` edges."""
 
-    def __init__(self, shape: TrellisShape) -> None:
-        self.sections = list(_sections(shape))
+    def __init__(self, shape: TrellisShape, merged: bool = True) -> None:
+        """Unless sections are ``merged`` to suit a walk, each has one position."""
+        cuts = _cuts(shape) if merged else range(shape.code.n + 1)
+        self.sections = list(_sections(shape, cuts))
 
     def state_sums(self, weights: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
         """
@@ -89,13 +93,13 @@ def _cuts(shape: TrellisShape) -> list[int]:
     return cuts
 
 
-def _sections(shape: TrellisShape) -> Iterator[Section]:
+def _sections(shape: TrellisShape, cuts: Sequence[int]) -> Iterator[Section]:
     code, checks, q = shape.code, shape.code.dual.rows, shape.code.q
     # The generators of the states: syndromes, and how codewords with those syndromes go on.
     syndromes = np.zeros((0, len(checks)), dtype=checks.dtype)
     tails = np.zeros((0, code.n), dtype=checks.dtype)
     radices: list[int] = []
-    for start, stop in pairwise(_cuts(shape)):
+    for start, stop in pairwise(cuts):
         length, states = stop - start, shape.states[start]
         # The rows that begin in the section generate the edges out of the zero state.
         beginning = (start <= code.columns) & (code.columns < stop)

@@ -51,3 +51,4 @@ class TrellisShape:
             # The lower triangular Hermite form of the code has q / dual_d on its diagonal.
             self.states.append(self.states[-1] * q // (d * dual_d))
         self.edges = sum(s * b for s, b in zip(self.states, self.branches, strict=False))
+        self.cosets = sum(alphabet.size for alphabet in self.alphabets)

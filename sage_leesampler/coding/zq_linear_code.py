@@ -16,16 +16,19 @@ from sage.modules.free_module import FreeModule
 from sage.modules.free_module_element import FreeModuleElement
 from sage.rings.finite_rings.integer_mod_ring import IntegerModRing
 from sage.rings.integer import Integer
+from sage.structure.coerce_dict import MonoDict
 from sage.structure.element import Matrix
 from sage.structure.parent import Parent
 
-from ..integers import integer, integer_rows, sage_matrix
-from ..limits import cost_limit
-from ..reals import described
+from ..integers import integer_rows, integer_vector, modulus_for, sage_matrix
+from ..reals import described, exact_vector, is_sequence
 from .coordinate_order import best_shape
-from .hamming import DEFAULT_MAX_COST, hamming_distribution
+from .counting.method import Coset
 from .howell import HowellForm
 from .trellis_shape import TrellisShape
+
+# Weakly keyed by identity, so that Sage's codes and their pickles stay as they are.
+_CONVERTED = MonoDict()
 
 
 class ZqLinearCode(AbstractCode):
@@ -87,18 +90,14 @@ class ZqLinearCode(AbstractCode):
             rf"\mathbf{{Z}}_{{{self._form.q}}}"
         )
 
-    @cached_property
-    def _identity(self) -> tuple:
-        return self._form.q, self._form.n, tuple(self._form.rows.ravel().tolist())
-
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, ZqLinearCode) and self._identity == other._identity
+        return isinstance(other, ZqLinearCode) and self._form == other._form
 
     def __ne__(self, other: object) -> bool:
         return not self == other
 
     def __hash__(self) -> int:
-        return hash(self._identity)
+        return hash(self._form)
 
     def __bool__(self) -> bool:
         return True
@@ -137,9 +136,7 @@ class ZqLinearCode(AbstractCode):
         return self._vector(integer_rows([word], "word")[0][0])
 
     def _vector(self, word: np.ndarray) -> FreeModuleElement:
-        vector = self._space(word.tolist())
-        vector.set_immutable()
-        return vector
+        return immutable_vector(self._space, word.tolist())
 
     def _an_element_(self) -> FreeModuleElement:
         return self._vector(self._form.word([1] * len(self._form.rows)))
@@ -251,39 +248,17 @@ class ZqLinearCode(AbstractCode):
         """
         return self._vector(self._form.word([randrange(radix) for radix in self._form.radices]))
 
-    def weight_distribution(self, *, max_cost: Any = None) -> list[Integer]:
-        r"""
-        Return the number of codewords of each Hamming weight from 0 to the length.
 
-        The words are not listed: the count runs over the trellis of the code or of its dual.
-
-        INPUT:
-
-        - ``max_cost`` -- (default: `2 \cdot 10^7`) the most trellis edges to accept
-
-        EXAMPLES::
-
-            sage: from sage_leesampler import *
-            sage: ZqLinearCode([[1, 1, 1], [0, 2, 2]], 4).weight_distribution()
-            [1, 1, 1, 5]
-            sage: lattices.D(200).qary_code().weight_distribution()[100] == binomial(200, 100)
-            True
-        """
-        limit = cost_limit(max_cost, DEFAULT_MAX_COST)
-        return hamming_distribution(self._trellis_shape, limit)
+def immutable_vector(space: Parent, entries: list) -> FreeModuleElement:
+    """Return integers as a vector of a free module, quickly."""
+    vector = space.element_class(space, entries)
+    vector.set_immutable()
+    return vector
 
 
 def _read(generator: Any, q: Any) -> HowellForm:
     rows, modulus = integer_rows(generator, "the generator matrix")
-    if q is None and modulus is None:
-        raise TypeError("q must be given when the generator matrix has integer entries")
-    q = integer(modulus if q is None else q, "q", least=2)
-    if modulus not in (None, q):
-        raise ValueError(
-            f"q = {q}, but the generator matrix holds residues mod {modulus}; "
-            "lift it to the integers to change the modulus"
-        )
-    return HowellForm(rows, q)
+    return HowellForm(rows, modulus_for(q, modulus, "the generator matrix"))
 
 
 def as_zq_code(code: Any) -> ZqLinearCode:
@@ -292,4 +267,20 @@ def as_zq_code(code: Any) -> ZqLinearCode:
         return code
     if not isinstance(code, AbstractLinearCodeNoMetric):
         raise TypeError(f"code must be a linear code, not {described(code)}")
-    return ZqLinearCode(code)
+    if code not in _CONVERTED:
+        _CONVERTED[code] = ZqLinearCode(code)
+    return _CONVERTED[code]
+
+
+def read_coset(code: Any, t: Any) -> Coset:
+    """Return C + t for a code of ours or of Sage's. ``None`` and 0 stand for no shift."""
+    form = as_zq_code(code)._form
+    if not is_sequence(t):
+        exact_vector(t, form.n, "t")  # refuses all but the origin
+        return Coset.of(form)
+    shift, modulus = integer_vector(t, "t")
+    if len(shift) != form.n:
+        raise ValueError(f"t must have length {form.n}, not {len(shift)}")
+    if modulus not in (None, form.q):
+        raise ValueError(f"t holds residues mod {modulus}, but the code is over Z_{form.q}")
+    return Coset.of(form, shift)

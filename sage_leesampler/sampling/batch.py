@@ -6,17 +6,14 @@ thread runs it again with a refiner. So workers never enter Sage, and the callin
 returns to Python after every chunk, is the one that sees Ctrl-C.
 """
 
-import gc
-import os
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 
 from .._kernels.pipeline import Pipeline
-from ..integers import integer
+from ..workers import helper_threads, thread_count
 from .randomness import SeekableStream, Stream, read_rng
 from .refinement import Postponer, Refiner, Undecided
 
@@ -24,13 +21,11 @@ from .refinement import Postponer, Refiner, Undecided
 _CHUNK_COORDINATES = 2**18  # a huge page of output, so that threads seldom fault on the same one
 _LEAST_CHUNK_ROWS = 256
 
-_CORES = os.cpu_count() or 1
-
 
 def draw_batch(pipeline: Pipeline, size: int, rng: Any, threads: Any) -> np.ndarray:
     """Return ``size`` rows from a pipeline."""
     bit_generator, is_ours = read_rng(rng)
-    threads = _CORES if threads is None else integer(threads, "threads", least=1)
+    threads = thread_count(threads)
     points = np.empty((size, pipeline.n), dtype=np.int64)
     if not size:
         return points
@@ -64,17 +59,11 @@ def draw_batch(pipeline: Pipeline, size: int, rng: Any, threads: Any) -> np.ndar
 
 def _work_together(work: Callable[[], None], helpers: int, stop: threading.Event) -> None:
     """Run the work here and on helper threads, and return only when all have stopped."""
-    collecting = gc.isenabled()
-    try:
-        gc.disable()  # a collection on a helper thread could free PARI objects there
-        with ThreadPoolExecutor(helpers) as pool:
-            try:
-                futures = [pool.submit(work) for _ in range(helpers)]
-                work()
-            finally:
-                stop.set()
-            for future in futures:
-                future.result()
-    finally:
-        if collecting:
-            gc.enable()
+    with helper_threads(helpers) as pool:
+        try:
+            futures = [pool.submit(work) for _ in range(helpers)]
+            work()
+        finally:
+            stop.set()
+        for future in futures:
+            future.result()

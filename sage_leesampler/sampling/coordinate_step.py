@@ -24,6 +24,7 @@ from .coset_family import CosetFamily
 from .refinement import thresholds
 
 MASS_ERROR = 40 * 2.0**-53  # relative, of a coset's mass and of the weights that make it up
+COST_OF_A_COSET = 32  # its table takes the memory of about this many trellis edges
 
 # These widths are in steps of the modulus.
 _FLAT_FROM = 4  # from here on all cosets have the same mass to within 2^-70
@@ -47,6 +48,7 @@ class CoordinateStep:
         centre: Sequence[ExactReal],
         offsets: Sequence[int],
     ) -> None:
+        self.centre = centre
         alike = defaultdict(list)
         for position in sorted(range(len(alphabets)), key=lambda i: alphabets[i].column):
             alike[alphabets[position].modulus, widths[alphabets[position].column]].append(position)

@@ -21,8 +21,8 @@ from ..reals import ExactReal, exact_real, fixed_point
 from .batch import draw_batch
 from .coordinate_step import CoordinateStep
 from .coset_family import LARGEST_CENTRE
+from .planner import Planner
 from .randomness import SAGE_REFINER, sage_bytes
-from .trellis_engine import TrellisEngine
 
 
 def sage_vector(entries: Sequence[ExactReal]) -> FreeModuleElement:
@@ -40,7 +40,7 @@ class CosetGaussian:
     """
 
     def __init__(
-        self, engine: TrellisEngine, width: Width, c: Sequence[ExactReal], t: Sequence[ExactReal]
+        self, planner: Planner, width: Width, c: Sequence[ExactReal], t: Sequence[ExactReal]
     ) -> None:
         self.c, self.t = c, t
         n = len(c)
@@ -54,6 +54,7 @@ class CosetGaussian:
         rest = sage_vector([x - offset for x, offset in zip(t, self._offsets, strict=True)])
         self._rest = rest or None
 
+        self.engine = engine = planner.engine(centre)
         step = CoordinateStep(engine.alphabets, [width] * n, centre, self._offsets)
         self.pipeline = Pipeline(engine.stages(step) + step.stages, n)
         self._space = FreeModule(ZZ, n)

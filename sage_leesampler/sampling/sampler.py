@@ -21,7 +21,7 @@ from ..integers import integer, integer_rows, sage_matrix
 from ..limits import cost_limit
 from ..reals import enclose, exact_vector
 from .coset import CosetGaussian, sage_vector
-from .planner import DEFAULT_MAX_COST, check_modulus, check_request, plan
+from .planner import DEFAULT_MAX_COST, Planner, check_modulus, check_request
 
 _RR = RealField(53)
 
@@ -41,9 +41,10 @@ class DiscreteGaussianDistributionCosetSampler(DiscreteGaussianDistributionLatti
       `s = \sigma \sqrt{2\pi}`
     - ``c`` -- (default: the origin) the centre, a real vector
     - ``t`` -- (default: the origin) the shift, a real vector
-    - ``algorithm`` -- (default: ``None``, the cheapest) the engine; ``"trellis"`` is the only one
-    - ``max_cost`` -- (default: `10^8`) the most trellis edges to accept, about 22 bytes each;
-      past it the constructor raises :class:`InfeasibleError`
+    - ``algorithm`` -- (default: ``None``, the cheapest) the engine that draws the codewords:
+      ``"trellis"``, or the paper's ``"profile"``, which needs ``t - c`` to be integral
+    - ``max_cost`` -- (default: `10^8`) the most set-up to accept, in trellis edges of about
+      22 bytes and 64 ns each; past it the constructor raises :class:`InfeasibleError`
 
     A float stands for its binary value, a decimal literal typed in Sage for its decimal value,
     and an expression such as ``sqrt(2)`` for its exact value.
@@ -89,8 +90,8 @@ class DiscreteGaussianDistributionCosetSampler(DiscreteGaussianDistributionLatti
         self._code, self._given_basis = code_and_basis(B, check_modulus)
         self.n = int(self._code.length())
         c, t = exact_vector(c, self.n, "c"), exact_vector(t, self.n, "t")
-        self._engine = plan(self._code, limit)
-        self._law = CosetGaussian(self._engine, self._width, c, t)
+        self._planner = Planner(self._code, algorithm, limit)
+        self._law = CosetGaussian(self._planner, self._width, c, t)
 
     def __getstate__(self) -> dict[str, Any]:
         basis = self._given_basis
@@ -190,7 +191,7 @@ class DiscreteGaussianDistributionCosetSampler(DiscreteGaussianDistributionLatti
             return self._law
         c = self._law.c if c is None else exact_vector(c, self.n, "c")
         t = self._law.t if t is None else exact_vector(t, self.n, "t")
-        return CosetGaussian(self._engine, self._width, c, t)
+        return CosetGaussian(self._planner, self._width, c, t)
 
     @cached_property
     def B(self) -> Matrix:
@@ -226,15 +227,17 @@ class DiscreteGaussianDistributionCosetSampler(DiscreteGaussianDistributionLatti
 
     def algorithm(self) -> str:
         r"""
-        Return the name of the engine that draws the codewords.
+        Return the name of the engine that draws the codewords for the sampler's own centre.
 
         EXAMPLES::
 
             sage: from sage_leesampler import *
             sage: lattices.Leech().discrete_gaussian_sampler(s=5).algorithm()
             'trellis'
+            sage: zq_codes.GolayCode().discrete_gaussian_sampler(s=3).algorithm()
+            'profile'
         """
-        return self._engine.name
+        return self._law.engine.name
 
     def s(self) -> RealNumber:
         r"""
@@ -286,7 +289,7 @@ class DiscreteGaussianDistributionCosetSampler(DiscreteGaussianDistributionLatti
 
     def set_c(self, c: Any) -> None:
         r"""
-        Move the centre. The support stays where it is, and the trellis is kept.
+        Move the centre. The support stays where it is.
 
         EXAMPLES::
 

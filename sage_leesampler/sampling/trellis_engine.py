@@ -17,14 +17,13 @@ from .._kernels.inversion import Table
 from .._kernels.pipeline import Stage
 from .._kernels.trellis_walk import SectionWalk
 from .._kernels.weights import edge_weights
-from ..coding.trellis import Trellis
-from ..coding.zq_linear_code import ZqLinearCode
+from ..coding.trellis import MOST_EDGES, Trellis
+from ..coding.trellis_shape import TrellisShape
 from ..limits import approximately, check_cost
-from .coordinate_step import MASS_ERROR, CoordinateStep
+from .coordinate_step import COST_OF_A_COSET, MASS_ERROR, CoordinateStep
 from .refinement import thresholds
 
 _ERROR_PER_POSITION = MASS_ERROR + 8 * 2.0**-53  # its coset's mass, a product and a sum
-_COST_OF_A_COSET = 32  # its table in step 2 takes the memory of about this many edges
 
 
 class TrellisEngine:
@@ -32,15 +31,16 @@ class TrellisEngine:
 
     name = "trellis"
 
-    def __init__(self, code: ZqLinearCode, limit: float) -> None:
-        shape = code._trellis_shape
-        cosets = sum(alphabet.size for alphabet in shape.alphabets)
-        check_cost(
+    @staticmethod
+    def cost(shape: TrellisShape) -> int:
+        return shape.edges + COST_OF_A_COSET * shape.cosets
+
+    def __init__(self, shape: TrellisShape, limit: float) -> None:
+        job = (
             f"sampling on the smallest trellis found ({approximately(shape.edges)} edges, "
-            f"{approximately(cosets)} cosets)",
-            shape.edges + _COST_OF_A_COSET * cosets,
-            limit,
+            f"{approximately(shape.cosets)} cosets)"
         )
+        check_cost(job, self.cost(shape), limit, MOST_EDGES)
         self.trellis = Trellis(shape)
         self.alphabets = shape.alphabets
 

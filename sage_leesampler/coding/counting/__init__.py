@@ -1,0 +1,1 @@
+"""Counting the words of a coset by profile or by weight."""

@@ -1,0 +1,68 @@
+r"""
+The ``dual`` method: count the dual code, and apply MacWilliams's identity.
+"""
+
+import math
+
+import numpy as np
+
+from sage.rings.integer import Integer
+
+from ...workers import Workers
+from ..howell import HowellForm
+from .macwilliams import DualTerms, ProfileTransform, Transform, WeightTransform
+from .method import Coset, Method, Planner
+from .statistics import LeeProfile, Profile, Statistic, Symmetry, Weight
+from .terms import Terms
+
+
+def transform_for(coset: Coset, statistic: Statistic) -> Transform:
+    """Return the transform that gives the statistic. Its cost needs no dual code yet."""
+    q, n = statistic.q, statistic.n
+    profile = statistic if isinstance(statistic, Profile) else LeeProfile(q, n)
+    terms = min(q**n // coset.size, profile.most_terms(n) * (q if any(coset.shift) else 1))
+    # Up to q = 3, a weight and a Lee profile have the same key.
+    if isinstance(statistic, Weight) and q > 3:
+        return WeightTransform(profile, coset.size, terms, statistic)
+    return ProfileTransform(profile, coset.size, terms)
+
+
+class Dual(Method):
+    """
+    The dual's words are counted apart for each value of their scalar product with the shift.
+
+    Those with the product 0 form a subcode, and the others its cosets. A unit multiplies the
+    product and permutes the classes, so one coset for each divisor of q is enough.
+    """
+
+    name = "dual"
+
+    def __init__(self, coset: Coset, statistic: Statistic, plan: Planner) -> None:
+        super().__init__(coset, statistic)
+        self._transform = transform_for(coset, statistic)
+        profile, dual, q = self._transform.profile, coset.code.dual, statistic.q
+        self._methods: dict[int, Method] = {}
+        if any(coset.shift):
+            products = (dual.rows * coset.leader % q).sum(axis=1) % q
+            first, *rest = HowellForm(np.column_stack([products, dual.rows]), q).rows
+            subcode = HowellForm(np.array([0 * first, *rest])[:, 1:], q)
+            for times in map(int, Integer(q // first[0]).divisors()):
+                part = Coset.of(subcode, times * first[1:])
+                self._methods[times * int(first[0]) % q] = plan(part, profile)
+        else:
+            self._methods[0] = plan(Coset.of(dual), profile)
+        self.steps = self._transform.steps + sum(each.steps for each in self._methods.values())
+        self.memory = self._transform.memory + max(each.memory for each in self._methods.values())
+        self.memory += self._transform.dual_terms * (100 + 24 * profile.classes)
+
+    def count(self, workers: Workers) -> Terms:
+        profile, q = self._transform.profile, self.statistic.q
+        parts = []
+        for product, method in self._methods.items():
+            terms = method.count(workers)
+            counts = np.array(terms.counts(), dtype=object if method.coset.size >> 62 else np.int64)
+            units = (u for u in range(1, q if product else 2) if math.gcd(u, q) == 1)
+            for image, unit in {unit * product % q: unit for unit in reversed([*units])}.items():
+                keys = profile.image(terms.keys, Symmetry(unit, 0))
+                parts.append((profile.profiles(keys), counts, np.full(len(keys), image)))
+        return self._transform(DualTerms(*map(np.concatenate, zip(*parts, strict=True))), workers)

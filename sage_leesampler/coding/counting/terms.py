@@ -1,0 +1,59 @@
+r"""
+Enumerators as sparse polynomials, in the layout of the tally kernel.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._kernels.tally import Tally
+
+
+def limbs_for(largest: int) -> int:
+    """Return how many 64-bit words hold a count."""
+    return max(1, -(-largest.bit_length() // 64))
+
+
+class Terms(NamedTuple):
+    """Each row is a key of ``key_words`` words and then a count, least significant word first."""
+
+    rows: np.ndarray
+    key_words: int
+
+    @classmethod
+    def of(cls, keys: np.ndarray, counts: Sequence[int] | np.ndarray) -> "Terms":
+        """Join keys to counts, which are integers or already rows of words."""
+        if not isinstance(counts, np.ndarray):
+            size = 8 * limbs_for(max(counts, default=0))
+            data = b"".join(count.to_bytes(size, "little") for count in counts)
+            counts = np.frombuffer(data, dtype="<u8").reshape(-1, size // 8)
+        return cls(np.column_stack([keys, counts.astype(np.uint64)]), keys.shape[1])
+
+    @classmethod
+    def constant(cls, count: int, key_words: int) -> "Terms":
+        return cls(np.array([[0] * key_words + [count]], dtype=np.uint64), key_words)
+
+    @property
+    def keys(self) -> np.ndarray:
+        return self.rows[:, : self.key_words]
+
+    @property
+    def limbs(self) -> np.ndarray:
+        return self.rows[:, self.key_words :]
+
+    def counts(self) -> list[int]:
+        if self.limbs.shape[1] == 1:
+            return self.limbs[:, 0].tolist()
+        return [int.from_bytes(count, "little") for count in self.limbs.astype("<u8", order="C")]
+
+    def with_keys(self, keys: np.ndarray) -> "Terms":
+        return Terms.of(keys, self.limbs)
+
+
+def sum_of_multiples(multiples: Iterable[tuple[int, Terms]], key_words: int) -> Terms:
+    """Add up terms whose counts stay below 2^64."""
+    tally = Tally(key_words, 1)
+    for factor, terms in multiples:
+        tally.add_product(Terms.constant(factor, key_words).rows, terms.rows)
+    return Terms(tally.rows(), key_words)

@@ -1,0 +1,211 @@
+r"""
+The ``walk`` method: visit one word of each orbit.
+
+The last rows of the Howell form span a block of words, whose keys come a vector at a time. The
+first rows step from block to block, by adding one word each time.
+"""
+
+import math
+from collections import Counter as Multiset
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import tee
+from typing import Any
+
+import numpy as np
+
+from ..._kernels.tally import Tally
+from ..._kernels.walk import Counter, Finder, Histogram, Visitor, walk
+from ..._kernels.word_block import WordBlock
+from ...workers import Task, Workers
+from ..howell import combinations
+from .method import Coset, Method
+from .orbits import Domain, fundamental_domain
+from .statistics import Statistic, Symmetry
+from .terms import Terms, sum_of_multiples
+from .word_block import Layout, Symbols, listed_block, tabled_block
+
+_CACHE_BYTES = 2**18  # a table of this size is read at full speed
+_MOST_TABLE_BYTES = 2**24
+_MOST_BINS = 2**22
+_LEAST_FOR_TABLES = 2**20  # words times length; also for looking at the symmetries
+_LEAST_STEPS_TO_SPLIT = 2**18
+_LARGEST_BLOCK = 2**12
+_MOST_FOUND = 2**20
+
+
+class Walker:
+    """
+    Visits ranges of a coset's words, by their numbers. Ranges are made of whole blocks.
+
+    Unless the walker is ``for_finding``, lanes may hold several words, and it can only count.
+    """
+
+    def __init__(self, coset: Coset, statistic: Statistic, for_finding: bool = False) -> None:
+        self._arguments = coset, statistic, for_finding
+        self._coset, self._statistic = coset, statistic
+        code, n = coset.code, coset.code.n
+        spacing = math.gcd(code.q, int(np.gcd.reduce(code.rows, axis=None, initial=0)))
+        self._symbols = Symbols(coset.leader % spacing, spacing, code.q // spacing)
+
+        moving = n - code.pivots.count(spacing)
+        layout = Layout(moving, self._symbols.modulus, min(statistic.key_range, 2**64))
+        self._tabled = (
+            statistic.key_words == 1
+            and coset.size * n >= _LEAST_FOR_TABLES
+            and layout.bytes_held * max(64, layout.modulus) <= _MOST_TABLE_BYTES
+        )
+        most = min(_LARGEST_BLOCK, 4 * math.isqrt(coset.size))
+        if self._tabled:
+            most = int(min(most, max(4 * _CACHE_BYTES / layout.bytes_held, 256)))
+        self._outer, self.block_size = len(code.rows), 1
+        for radix in code.radices[:0:-1]:
+            if self.block_size * radix > (most if self.block_size > 1 else 2**20 // n):
+                break
+            self._outer, self.block_size = self._outer - 1, self.block_size * radix
+        self._tabled &= self.block_size >= 16
+
+        self._has_bins = not for_finding and statistic.key_range <= min(_MOST_BINS, 4 * coset.size)
+        self._words_per_lane = 1
+        if self._tabled and self._has_bins and coset.size >= 2**22:
+            fitting = (k for k in (4, 3, 2, 1) if k == 1 or statistic.key_range**k <= 2**16)
+            self._words_per_lane = next(k for k in fitting if self.block_size % k == 0)
+
+        if self._tabled:
+            reading = layout.bytes_read / self._words_per_lane / 40
+        else:
+            reading = n * statistic.key_words / 2
+        counting = 0.5 / self._words_per_lane if self._has_bins else 4 + statistic.key_words
+        self._steps_per_word = reading + counting + (20 + 2 * n) / self.block_size
+        self.memory = 64 * layout.modulus * statistic.key_words * len(set(self._symbols.phases))
+
+    def __reduce__(self) -> tuple:
+        return Walker, self._arguments
+
+    def steps(self, words: int) -> int:
+        """Estimate the cost of visiting so many words."""
+        return words * int(100 * self._steps_per_word) // 100
+
+    @cached_property
+    def _rows(self) -> np.ndarray:
+        return (self._coset.code.rows // self._symbols.spacing).astype(np.int64)
+
+    @cached_property
+    def _block(self) -> WordBlock:
+        radices, m = self._coset.code.radices, self._symbols.modulus
+        words = combinations(self._rows[self._outer :], radices[self._outer :], m)
+        if not self._tabled:
+            return listed_block(words, self._symbols, self._statistic)
+        varies = self._rows[: self._outer].any(axis=0) | (self._coset.leader != 0)
+        return tabled_block(words, self._symbols, self._statistic, varies, self._words_per_lane)
+
+    @cached_property
+    def _odometer(self) -> tuple[np.ndarray, np.ndarray]:
+        """The steps and the radices. A digit that goes up takes the later ones back to 0."""
+        rows = self._rows[: self._outer]
+        radices = np.array(self._coset.code.radices[: self._outer], dtype=np.int64)
+        highest = (radices[:, None] - 1) * rows % self._symbols.modulus
+        later = highest.sum(axis=0) - highest.cumsum(axis=0)
+        return ((rows - later) % self._symbols.modulus).astype(np.uint32), radices
+
+    def _visit(self, numbers: range, visitor: Visitor) -> None:
+        (steps, radices), m = self._odometer, self._symbols.modulus
+        digits = digits_of(np.array([numbers.start // self.block_size]), radices.tolist())[0]
+        word = (digits[:, None] * self._rows[: self._outer] % m).sum(axis=0)
+        word = (word + self._coset.leader // self._symbols.spacing) % m
+        blocks = len(numbers) // self.block_size
+        walk(self._block, steps, radices, m, word.astype(np.uint32), digits, blocks, visitor)
+
+    def count(self, numbers: range) -> Terms:
+        """Enumerate fewer than 2^32 words."""
+        if not self._has_bins:
+            tally = Tally(self._statistic.key_words, 1)
+            self._visit(numbers, Counter(tally))
+            return Terms(tally.rows(), self._statistic.key_words)
+        bins = np.zeros((self._statistic.key_range,) * self._words_per_lane, dtype=np.uint32)
+        self._visit(numbers, Histogram(bins.reshape(-1)))
+        if bins.ndim > 1:
+            axes = set(range(bins.ndim))
+            bins = np.sum([bins.sum(axis=tuple(axes - {axis})) for axis in axes], axis=0)
+        keys = np.flatnonzero(bins)
+        return Terms.of(keys[:, None].astype(np.uint64), bins[keys])
+
+    def find(self, numbers: range, keys: np.ndarray) -> np.ndarray:
+        """Return a row for each word that has one of the keys: its number, and which key."""
+        words = self._statistic.key_words
+        wanted = Tally(words, 1)
+        wanted.add_product(Terms.constant(1, words).rows, Terms.of(keys, np.ones(len(keys))).rows)
+        finder = Finder(wanted, len(numbers))
+        self._visit(numbers, finder)
+        return finder.found() + np.array([numbers.start, 0])
+
+    def words_with(self, keys: np.ndarray, workers: Workers) -> Iterator[list[int]]:
+        """Yield the words that have one of the keys, in rounds between which no thread runs."""
+        code, size, start = self._coset.code, self._coset.size, 0
+        while start < size:
+            found, goal = [], 4 * start
+            with workers.job(self.steps(size - start)):
+                steps = workers.task_steps(self.steps(size), portable=True) // 8
+                tasks, planned = tee(self.tasks([range(start, size)], steps, keys))
+                for hits, (_, (numbers, _)) in zip(
+                    workers.map(self.find, tasks, True), planned, strict=True
+                ):
+                    found += [hits[:, 0]] if len(hits) else []
+                    start = numbers.stop
+                    if found and (start > goal or sum(map(len, found)) > _MOST_FOUND):
+                        break
+            for hits in found:
+                for some in np.array_split(hits, 1 + len(hits) * code.n // 2**16):
+                    digits = digits_of(some, code.radices).astype(code.rows.dtype)
+                    yield from ((digits @ code.rows + self._coset.leader) % code.q).tolist()
+
+    def domain(self, group: list[Symmetry], least: int) -> Domain:
+        """Return ranges whose images make up the coset, to within about 1/64 of the fewest."""
+        least = max(least, self.block_size, self._coset.size // 64)
+        return fundamental_domain(self._coset, group, least)
+
+    def tasks(self, ranges: list[range], steps: int, *arguments: Any) -> Iterator[Task]:
+        """Cut ranges into tasks of about so many steps."""
+        blocks = min(steps / self._steps_per_word, 2**31) // self.block_size
+        size = max(1, int(blocks)) * self.block_size
+        for numbers in ranges:
+            for start in numbers[::size]:
+                part = range(start, min(start + size, numbers.stop))
+                yield self.steps(len(part)), (part, *arguments)
+
+
+def digits_of(numbers: np.ndarray, radices: list[int]) -> np.ndarray:
+    """Return the digits of each number as a row, the last digit fastest."""
+    digits = np.empty((len(numbers), len(radices)), dtype=np.int64)
+    for k in reversed(range(len(radices))):
+        numbers, digits[:, k] = np.divmod(numbers, radices[k])
+    return digits
+
+
+class Walk(Method):
+    """Costs a nanosecond or so for each orbit."""
+
+    name = "walk"
+
+    def __init__(self, coset: Coset, statistic: Statistic) -> None:
+        super().__init__(coset, statistic)
+        self._walker = Walker(coset, statistic)
+        self._group = [Symmetry(1, 0)]
+        if coset.size * statistic.n >= _LEAST_FOR_TABLES:
+            self._group = coset.stabiliser(statistic.symmetries())
+        self.steps = self._walker.steps(coset.size // len(self._group))
+        self.memory = self._walker.memory + 96 * (statistic.key_words + 1) * self.most_terms
+
+    def count(self, workers: Workers) -> Terms:
+        walker, statistic = self._walker, self.statistic
+        size = workers.task_steps(self.steps, portable=True)
+        least = _LEAST_STEPS_TO_SPLIT * 2**20 // walker.steps(2**20)
+
+        def images() -> Iterator[tuple[int, Terms]]:
+            for symmetries, ranges in walker.domain(self._group, least).items():
+                parts = workers.map(walker.count, walker.tasks(ranges, size), portable=True)
+                terms = sum_of_multiples(((1, part) for part in parts), statistic.key_words)
+                for symmetry, times in Multiset(map(statistic.simplest, symmetries)).items():
+                    yield times, terms.with_keys(statistic.image(terms.keys, symmetry))
+
+        return sum_of_multiples(images(), statistic.key_words)

@@ -1,0 +1,107 @@
+r"""
+Minimum distances, from a weight distribution or from information sets.
+"""
+
+import math
+from typing import Any, Unpack
+
+from sage.rings.integer import Integer
+
+from ..limits import InfeasibleError
+from .brouwer_zimmermann import LARGEST_MODULUS, InformationSetSearch, scale_of, steps_per_set
+from .counting.method import Coset
+from .counting.planner import METHODS, Request
+from .counting.statistics import Weight
+from .enumerators import Options
+from .zq_linear_code import read_coset
+
+_INFORMATION_SETS = "information_sets"
+_PROBE_STEPS = 3 * 10**8  # to find a light word, on which the estimate of the proof's cost rests
+
+
+def minimum_lee_distance(code: Any, *, t: Any = None, **options: Unpack[Options]) -> Integer:
+    r"""
+    Return the least Lee weight of a nonzero word of `C + t`.
+
+    With no ``t`` this is the minimum distance of `C`, and for a ``t`` outside `C` it is the
+    distance from ``t`` to `C`.
+
+    The keywords are those of :func:`lee_weight_profiles`. One more ``algorithm``,
+    ``"information_sets"``, reaches codes that cannot be enumerated.
+
+    EXAMPLES::
+
+        sage: from sage_leesampler import *
+        sage: zq_codes.GolayCode().minimum_lee_distance()
+        12
+        sage: zq_codes.QuadraticResidueCode(47).minimum_lee_distance()
+        18
+        sage: zq_codes.Octacode().minimum_lee_distance(t=[2] + [0] * 7)
+        2
+    """
+    return _minimum_weight(code, t, 1, options)
+
+
+def minimum_euclidean_distance(code: Any, *, t: Any = None, **options: Unpack[Options]) -> Integer:
+    r"""
+    Return the least sum of squared Lee weights of a nonzero word of `C + t`.
+
+    The keywords are those of :func:`minimum_lee_distance`.
+
+    EXAMPLES::
+
+        sage: from sage_leesampler import *
+        sage: zq_codes.GolayCode().minimum_euclidean_distance()
+        16
+    """
+    return _minimum_weight(code, t, 2, options)
+
+
+def _minimum_weight(code: Any, t: Any, power: int, options: Options) -> Integer:
+    request, coset = Request((*METHODS, _INFORMATION_SETS), **options), read_coset(code, t)
+    if not any(coset.shift) and coset.size == 1:
+        raise ValueError("the zero code has no nonzero word, and so no minimum distance")
+    parts = [coset]
+    if request.algorithm in (None, _INFORMATION_SETS):
+        parts = [coset.restricted(columns) for columns in coset.code.summands()]
+    # A word must be nonzero in each summand that is shifted, or if there is none, in some summand.
+    shifted = [part for part in parts if any(part.shift)]
+    needed = dict.fromkeys(shifted or (part for part in parts if part.size > 1))
+    lightest = {part: _lightest(part, power, request) for part in needed}
+    return Integer(sum(map(lightest.__getitem__, shifted)) or min(lightest.values()))
+
+
+def _lightest(coset: Coset, power: int, request: Request) -> int:
+    weight = Weight(coset.code.q, coset.code.n, power)
+    if coset.size == 1:
+        return sum(weight.of(coset.leader).tolist())
+    can_search = coset.code.q // scale_of(coset) <= LARGEST_MODULUS
+    if request.algorithm == _INFORMATION_SETS:
+        if not can_search:
+            raise InfeasibleError(f"information sets need a modulus of at most {LARGEST_MODULUS}")
+        return _prove(_probe(coset, power, request, _PROBE_STEPS), request)
+
+    method = request.plan(coset, weight, _PROBE_STEPS if can_search else math.inf)
+    if request.algorithm is None and can_search and method.cost > 8 * steps_per_set(coset):
+        search = _probe(coset, power, request, min(_PROBE_STEPS, method.cost // 4))
+        if min(search.steps, method.cost) > _PROBE_STEPS:
+            method = request.plan(coset, weight, search.steps)
+        if search.steps < method.cost:
+            return _prove(search, request)
+    return min(filter(None, weight.weights(request.run(method).keys)))
+
+
+def _probe(coset: Coset, power: int, request: Request, steps: int) -> InformationSetSearch:
+    search = InformationSetSearch(coset, power)
+    with request.workers.job(steps):
+        search.run(request.workers, min(steps, request.limit))
+    return search
+
+
+def _prove(search: InformationSetSearch, request: Request) -> int:
+    request.check(
+        f"a word of weight {search.lightest} exists, but ruling out lighter ones", search.steps
+    )
+    with request.workers.job(search.steps):
+        search.run(request.workers)
+    return search.lightest

@@ -1,0 +1,178 @@
+r"""
+Weight enumerators and distributions of codes and their cosets.
+"""
+
+from typing import Any, TypedDict, Unpack
+
+import numpy as np
+
+from sage.rings.integer import Integer
+from sage.rings.integer_ring import ZZ
+from sage.rings.polynomial.multi_polynomial import MPolynomial
+from sage.rings.polynomial.polynomial_ring_constructor import PolynomialRing
+
+from .counting.method import Coset, Method
+from .counting.planner import Request
+from .counting.statistics import CompleteProfile, HammingProfile, LeeProfile, Profile, Weight
+from .zq_linear_code import read_coset
+
+_BYTES_PER_TERM = 300  # in a dictionary or a polynomial, besides its profile and its count
+
+
+class Options(TypedDict, total=False):
+    """The keywords of :func:`lee_weight_profiles` that say how to count."""
+
+    algorithm: str | None
+    threads: Any
+    executor: Any
+    progress: bool | None
+    max_cost: Any
+
+
+def count_profiles(method: Method, request: Request) -> dict[tuple, Integer]:
+    """Return the number of words with each profile, from the most zeros down."""
+    coset, profile = method.coset, method.statistic
+    assert isinstance(profile, Profile)
+    each = _BYTES_PER_TERM + 16 * profile.classes + coset.size.bit_length() // 2
+    terms = request.run(method, method.most_terms * each)
+    profiles = profile.profiles(terms.keys)
+    # Big-endian bytes sort as the rows do.
+    order = np.argsort(profiles.astype(">u4", order="C").view(f"V{4 * profile.classes}")[:, 0])[
+        ::-1
+    ]
+    counts = terms.counts()
+    return {tuple(profiles[k].tolist()): Integer(counts[k]) for k in order.tolist()}
+
+
+def profiles_of(code: Any, t: Any, kind: type[Profile], options: Options) -> dict[tuple, Integer]:
+    """Read the arguments of a public function, and count profiles of some kind."""
+    request, coset = Request(**options), read_coset(code, t)
+    return count_profiles(request.plan(coset, kind(coset.code.q, coset.code.n)), request)
+
+
+def _distribution(coset: Coset, statistic: Weight | HammingProfile, request: Request) -> list:
+    terms = request.run(request.plan(coset, statistic), 8 * statistic.key_range)
+    distribution = [ZZ.zero()] * statistic.key_range
+    for weight, count in zip(terms.keys[:, 0].tolist(), terms.counts(), strict=True):
+        distribution[weight] = Integer(count)
+    return distribution
+
+
+def _weight_distribution(code: Any, t: Any, power: int, options: Options) -> list[Integer]:
+    request, coset = Request(**options), read_coset(code, t)
+    return _distribution(coset, Weight(coset.code.q, coset.code.n, power), request)
+
+
+def _polynomial(terms: dict[tuple, Integer]) -> MPolynomial:
+    return PolynomialRing(ZZ, len(next(iter(terms))), "x")(terms)
+
+
+def symmetrized_weight_enumerator(
+    code: Any, *, t: Any = None, **options: Unpack[Options]
+) -> MPolynomial:
+    r"""
+    Return the sum of `x_0^{n_0} \cdots x_l^{n_l}` over the Lee profiles of the words of `C + t`.
+
+    The keywords are those of :func:`lee_weight_profiles`.
+
+    EXAMPLES::
+
+        sage: from sage_leesampler import *
+        sage: codes.BinaryReedMullerCode(1, 3).symmetrized_weight_enumerator()
+        x0^8 + 14*x0^4*x1^4 + x1^8
+        sage: C = ZqLinearCode([[1, 3]], 4)
+        sage: C.symmetrized_weight_enumerator()
+        x0^2 + 2*x1^2 + x2^2
+        sage: C.symmetrized_weight_enumerator(t=(1, 0))
+        2*x0*x1 + 2*x1*x2
+    """
+    return _polynomial(profiles_of(code, t, LeeProfile, options))
+
+
+def complete_weight_enumerator(
+    code: Any, *, t: Any = None, **options: Unpack[Options]
+) -> MPolynomial:
+    r"""
+    Return the sum over the words `w` of `C + t` of the product of the variables `x_{w_i}`.
+
+    The keywords are those of :func:`lee_weight_profiles`.
+
+    EXAMPLES::
+
+        sage: from sage_leesampler import *
+        sage: codes.HammingCode(GF(3), 2).complete_weight_enumerator()
+        x0^4 + x0*x1^3 + 3*x0*x1^2*x2 + 3*x0*x1*x2^2 + x0*x2^3
+    """
+    return _polynomial(profiles_of(code, t, CompleteProfile, options))
+
+
+def lee_weight_enumerator(code: Any, *, t: Any = None, **options: Unpack[Options]) -> MPolynomial:
+    r"""
+    Return the sum of `x_0^{N - w} x_1^w` over the Lee weights `w` of the words of `C + t`.
+
+    The degree is `N = n \lfloor q/2 \rfloor`. The keywords are those of
+    :func:`lee_weight_profiles`.
+
+    EXAMPLES::
+
+        sage: from sage_leesampler import *
+        sage: zq_codes.Octacode().lee_weight_enumerator()
+        x0^16 + 112*x0^10*x1^6 + 30*x0^8*x1^8 + 112*x0^6*x1^10 + x1^16
+    """
+    counts = _weight_distribution(code, t, 1, options)
+    return _polynomial({(len(counts) - 1 - w, w): count for w, count in enumerate(counts) if count})
+
+
+def lee_weight_distribution(
+    code: Any, *, t: Any = None, **options: Unpack[Options]
+) -> list[Integer]:
+    r"""
+    Return the number of words of `C + t` of each Lee weight from 0 to `n \lfloor q/2 \rfloor`.
+
+    The keywords are those of :func:`lee_weight_profiles`.
+
+    EXAMPLES::
+
+        sage: from sage_leesampler import *
+        sage: ZqLinearCode([[1, 2]], 5).lee_weight_distribution()
+        [1, 0, 0, 4, 0]
+        sage: zq_codes.PreparataCode(5).lee_weight_distribution()[:9]
+        [1, 0, 0, 0, 0, 0, 41664, 0, 2118168]
+    """
+    return _weight_distribution(code, t, 1, options)
+
+
+def euclidean_weight_distribution(
+    code: Any, *, t: Any = None, **options: Unpack[Options]
+) -> list[Integer]:
+    r"""
+    Return the number of words of `C + t` of each Euclidean weight up to `n \lfloor q/2 \rfloor^2`.
+
+    The Euclidean weight is the sum of the squares of the Lee weights. The keywords are those of
+    :func:`lee_weight_profiles`.
+
+    EXAMPLES::
+
+        sage: from sage_leesampler import *
+        sage: ZqLinearCode([[1, 2]], 5).euclidean_weight_distribution()
+        [1, 0, 0, 0, 0, 4, 0, 0, 0]
+    """
+    return _weight_distribution(code, t, 2, options)
+
+
+def weight_distribution(code: Any, **options: Unpack[Options]) -> list[Integer]:
+    r"""
+    Return the number of codewords of each Hamming weight from 0 to the length.
+
+    The keywords are those of :func:`lee_weight_profiles`, without ``t`` and ``q``.
+
+    EXAMPLES::
+
+        sage: from sage_leesampler import *
+        sage: ZqLinearCode([[1, 1, 1], [0, 2, 2]], 4).weight_distribution()
+        [1, 1, 1, 5]
+        sage: lattices.D(200).qary_code().weight_distribution()[100] == binomial(200, 100)
+        True
+    """
+    request, coset = Request(**options), read_coset(code, None)
+    return _distribution(coset, HammingProfile(coset.code.q, coset.code.n), request)

@@ -1,0 +1,95 @@
+r"""
+The Lee metric on single words.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from sage.modules.free_module_element import FreeModuleElement, vector
+from sage.rings.finite_rings.finite_field_constructor import GF
+from sage.rings.integer import Integer
+
+from ..integers import integer_vector, modulus_for
+from ..limits import InfeasibleError, approximately
+from .counting.statistics import lee_weights
+from .howell import residues
+
+_LONGEST_RESULT = 10**8
+
+
+def _read_word(v: Any, q: Any) -> tuple[np.ndarray, int]:
+    word, modulus = integer_vector(v, "v")
+    q = modulus_for(q, modulus, "v")
+    return residues(word, q), q
+
+
+def _check_size(what: str, size: int) -> None:
+    if size > _LONGEST_RESULT:
+        raise InfeasibleError(
+            f"the {what} would have {approximately(size)} entries; the limit is {_LONGEST_RESULT}"
+        )
+
+
+def lee_weight(v: Any, q: Any = None) -> Integer:
+    r"""
+    Return the sum of `\min(a, q - a)` over the entries `a` of a word.
+
+    INPUT:
+
+    - ``v`` -- a vector or a list, over ``Zmod(q)``, a prime field or the integers
+    - ``q`` -- integer, at least 2; needed only for integer entries
+
+    EXAMPLES::
+
+        sage: from sage_leesampler import *
+        sage: lee_weight([1, 1, 2, 0, 3, 2, 1, 2], 4), lee_weight(vector(GF(7), [6, 3, 4]))
+        (10, 7)
+    """
+    return Integer(sum(lee_weights(*_read_word(v, q)).tolist()))
+
+
+def lee_weight_profile(v: Any, q: Any = None) -> tuple[int, ...]:
+    r"""
+    Return `(n_0, \ldots, n_l)`, where `n_j` entries are `\pm j` and `l = \lfloor q/2 \rfloor`.
+
+    The arguments are those of :func:`lee_weight`.
+
+    EXAMPLES::
+
+        sage: from sage_leesampler import *
+        sage: lee_weight_profile([1, 1, 2, 0, 3, 2, 1, 2], 4)
+        (1, 4, 3)
+    """
+    word, q = _read_word(v, q)
+    _check_size("profile", q // 2 + 1)
+    return tuple(np.bincount(lee_weights(word, q), minlength=q // 2 + 1).tolist())
+
+
+def gray_map(v: Any, q: Any = None) -> FreeModuleElement:
+    r"""
+    Return the binary image of a word over `\ZZ_q`, for `q` a power of 2, entry after entry.
+
+    Over `\ZZ_4`, the entries 0, 1, 2, 3 become 00, 01, 11, 10, so that Lee distances become Hamming
+    distances. For `q = 2^k` this is Carlet's map: the entry with the bits `u_0, \ldots, u_{k-1}`
+    becomes the values of `u_{k-1} + \sum_{i < k - 1} u_i y_i` at `y = 0, \ldots, q/2 - 1`. It
+    preserves the homogeneous distance, which from `q = 8` on is not the Lee distance.
+
+    The arguments are those of :func:`lee_weight`.
+
+    EXAMPLES::
+
+        sage: from sage_leesampler import *
+        sage: gray_map([0, 1, 2, 3], 4)
+        (0, 0, 0, 1, 1, 1, 1, 0)
+        sage: gray_map([1, 6], 8)
+        (0, 1, 0, 1, 1, 1, 0, 0)
+    """
+    word, q = _read_word(v, q)
+    if q & (q - 1):
+        raise ValueError(f"the Gray map needs q to be a power of 2, not {q}")
+    _check_size("image", len(word) * q // 2)
+    image = (word[:, None] >= q // 2).astype(np.uint8)
+    for bit in range(q.bit_length() - 2):
+        image = np.hstack([image, image ^ (word[:, None] >> bit & 1).astype(np.uint8)])
+    return vector(GF(2), image.ravel().tolist())

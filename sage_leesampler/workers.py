@@ -1,0 +1,145 @@
+r"""
+Who does a long job: this thread, helper threads or the user's executor, under a progress bar.
+
+Work is measured in steps of roughly a nanosecond. A job is cut into tasks that call neither Sage
+nor cysignals and end soon, so that the calling thread alone sees Ctrl-C, and sees it promptly.
+"""
+
+import gc
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from typing import Any, TypeAlias, TypeVar
+
+from tqdm.auto import tqdm
+
+from .integers import integer
+from .reals import described
+
+Task: TypeAlias = tuple[int, tuple]  # its steps, and the arguments of the function
+_Result = TypeVar("_Result")
+
+_CORES = os.cpu_count() or 1
+TASK_STEPS = 3 * 10**7
+_LEAST_TASK_STEPS = 10**6  # a shorter task is not worth handing to a thread
+_REMOTE_TASK_STEPS = 10**9  # pays for the scheduling and for rebuilding tables
+_REMOTE_BREADTH = 64
+_REMOTE_TASKS_AT_ONCE = 1024
+_BAR_DELAY = 2  # seconds
+
+
+def thread_count(threads: Any) -> int:
+    """Read the ``threads`` argument."""
+    return _CORES if threads is None else integer(threads, "threads", least=1)
+
+
+@contextmanager
+def helper_threads(count: int) -> Iterator[Executor]:
+    """Give a pool whose threads have all stopped on leaving."""
+    with _no_collection(), ThreadPoolExecutor(count) as pool:
+        yield pool
+
+
+@contextmanager
+def _no_collection() -> Iterator[None]:
+    """Pause the garbage collector, which on a helper thread could free PARI objects there."""
+    collecting = gc.isenabled()
+    try:
+        gc.disable()
+        yield
+    finally:
+        if collecting:
+            gc.enable()
+
+
+class Workers:
+    """The ``threads``, ``executor`` and ``progress`` of one call."""
+
+    def __init__(self, threads: Any = None, executor: Any = None, progress: Any = None) -> None:
+        if executor is not None and not isinstance(executor, Executor):
+            raise TypeError(
+                "executor must be a concurrent.futures.Executor, such as a Dask client's "
+                f"get_executor(), not {described(executor)}"
+            )
+        if progress not in (None, True, False):
+            raise TypeError(f"progress must be None, True or False, not {described(progress)}")
+        self._threads, self._executor, self._progress = thread_count(threads), executor, progress
+        self._pool: Executor | None = None
+        self._bar: tqdm | None = None
+        self._submitted: deque[tuple[int, Future]] = deque()
+
+    @contextmanager
+    def job(self, steps: int) -> Iterator[None]:
+        """Hold the threads and the bar for a job of about so many steps."""
+        with ExitStack() as stack:
+            stack.callback(self._release)
+            if self._executor is not None:
+                stack.enter_context(_no_collection())
+            if self._threads > 1 and steps > 4 * _LEAST_TASK_STEPS:
+                self._pool = stack.enter_context(helper_threads(self._threads))
+            stack.callback(self._cancel)
+            if self._progress or (self._progress is None and steps > TASK_STEPS):
+                self._bar = tqdm(
+                    total=steps,
+                    delay=0 if self._progress else _BAR_DELAY,
+                    disable=False if self._progress else None,  # None: unless output is a file
+                    leave=False,
+                    bar_format="{l_bar}{bar}| {elapsed}<{remaining}",
+                )
+                stack.enter_context(self._bar)
+            yield
+
+    def _cancel(self) -> None:
+        while self._submitted:
+            self._submitted.pop()[1].cancel()
+
+    def _release(self) -> None:
+        self._pool = self._bar = None
+
+    def task_steps(self, steps: int, portable: bool = False) -> int:
+        """Return the size of the tasks to cut so many steps into."""
+        if portable and self._executor is not None:
+            return min(max(steps // _REMOTE_BREADTH, _LEAST_TASK_STEPS), _REMOTE_TASK_STEPS)
+        if self._pool is None:
+            return TASK_STEPS
+        return min(max(steps // (4 * self._threads), _LEAST_TASK_STEPS), TASK_STEPS)
+
+    def breadth(self) -> int:
+        """Return how many portable tasks keep everyone busy."""
+        if self._executor is not None:
+            return _REMOTE_BREADTH
+        return 1 if self._pool is None else self._threads
+
+    def map(
+        self, function: Callable[..., _Result], tasks: Iterable[Task], portable: bool = False
+    ) -> Iterator[_Result]:
+        """Yield the results in order. Only ``portable`` tasks, which pickle, go to the executor."""
+        pool, at_once = self._pool, 2 * self._threads
+        if portable and self._executor is not None:
+            pool, at_once = self._executor, _REMOTE_TASKS_AT_ONCE
+        for steps, arguments in tasks:
+            if pool is None or (pool is self._pool and steps < _LEAST_TASK_STEPS // 4):
+                while self._submitted:
+                    yield self._next_result()
+                yield function(*arguments)
+                self.advance(steps)
+                continue
+            self._submitted.append((steps, pool.submit(function, *arguments)))
+            if len(self._submitted) > at_once:
+                yield self._next_result()
+        while self._submitted:
+            yield self._next_result()
+
+    def _next_result(self) -> Any:
+        steps, future = self._submitted[0]
+        result = future.result()
+        self._submitted.popleft()
+        self.advance(steps)
+        return result
+
+    def advance(self, steps: int) -> None:
+        """Move the bar, though never past its end: totals are estimates."""
+        if self._bar is not None:
+            self._bar.update(min(steps, self._bar.total - self._bar.n))
