@@ -2,7 +2,6 @@ r"""
 Integers and integer matrices as users give them.
 """
 
-import operator
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from sage.rings.integer_ring import ZZ
 from sage.rings.rational import Rational
 from sage.structure.element import Matrix
 
+from ._kernels.reading import machine_integers
 from .reals import described, exact_real, is_residue_ring, is_sequence
 
 
@@ -74,18 +74,17 @@ def integer_rows(rows: Any, name: str) -> tuple[np.ndarray, int | None]:
     if shape[1] == 0:
         raise ValueError(f"{name} must have at least one column")
 
-    types = set(map(type, entries))
-    if not rings and any(issubclass(kind, FiniteRingElement) for kind in types):
+    if not rings and any(issubclass(kind, FiniteRingElement) for kind in set(map(type, entries))):
         rings = {entry.parent() for entry in entries if isinstance(entry, FiniteRingElement)}
     moduli = set(map(modulus_of, rings))
     if len(moduli) > 1:
         raise ValueError(f"{name} mixes residues of different moduli: {sorted(moduli)}")
 
     try:
-        values = list(map(operator.index, entries))
-    except TypeError:
-        values = [integer(entry, f"each entry of {name}") for entry in entries]
-    return integer_array(values).reshape(shape), moduli.pop() if moduli else None
+        values = machine_integers(entries)
+    except (TypeError, OverflowError):
+        values = integer_array([integer(entry, f"each entry of {name}") for entry in entries])
+    return values.reshape(shape), moduli.pop() if moduli else None
 
 
 def integer_vector(entries: Any, name: str) -> tuple[np.ndarray, int | None]:

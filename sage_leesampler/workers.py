@@ -106,9 +106,9 @@ class Workers:
             return TASK_STEPS
         return min(max(steps // (4 * self._threads), _LEAST_TASK_STEPS), TASK_STEPS)
 
-    def breadth(self) -> int:
-        """Return how many portable tasks keep everyone busy."""
-        if self._executor is not None:
+    def breadth(self, portable: bool) -> int:
+        """Return how many tasks keep everyone busy."""
+        if portable and self._executor is not None:
             return _REMOTE_BREADTH
         return 1 if self._pool is None else self._threads
 
@@ -142,4 +142,4 @@ class Workers:
     def advance(self, steps: int) -> None:
         """Move the bar, though never past its end: totals are estimates."""
         if self._bar is not None:
-            self._bar.update(min(steps, self._bar.total - self._bar.n))
+            self._bar.update(min(steps, (self._bar.total or 0) - self._bar.n))

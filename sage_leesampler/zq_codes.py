@@ -82,7 +82,7 @@ def hensel_lift(g: Any, q: Any) -> Polynomial:
     reduction = GF(p)["x"](coefficients.tolist())
     if not (reduction[0] and reduction.is_squarefree()):
         raise ValueError(
-            f"g divides no x^n - 1 with n prime to {p}: mod {p}, it has a repeated root or the root 0"
+            f"g has a repeated root or the root 0 mod {p}, so divides no x^n - 1 for n prime to {p}"
         )
     ring = IntegerModRing(q)[g.variable_name() if isinstance(g, Polynomial) else "x"]
     lift, precision = pari.Polrev(list(map(int, reduction.monic()))), p
@@ -117,8 +117,8 @@ def CyclicCode(g: Any, n: Any, q: Any = None) -> ZqLinearCode:
     coefficients, modulus = _coefficients(g)
     q, n = modulus_for(q, modulus, "g"), integer(n, "n", least=1)
     check_length(n)
-    padded = np.pad(residues(coefficients, q), (0, -len(coefficients) % n))
-    word = residues(padded.reshape(-1, n).sum(axis=0), q)
+    word = residues(np.zeros(n, dtype=np.int64), q)
+    np.add.at(word, np.arange(len(coefficients)) % n, residues(coefficients, q))
     return ZqLinearCode(HowellForm(np.array([np.roll(word, k) for k in range(n)]), q))
 
 
@@ -214,7 +214,7 @@ def ReedMullerCode(r: Any, m: Any) -> ZqLinearCode:
     r"""
     Return the Hensel lift QRM(`r`, `m`) to `\ZZ_4` of a Reed-Muller code, for `0 \leq r \leq m`.
 
-    It is free, has length `2^m`, and its dual is QRM(`m - r - 1`, `m`).
+    It is free and has length `2^m`. For `m \geq 2` its dual is QRM(`m - r - 1`, `m`).
 
     EXAMPLES::
 

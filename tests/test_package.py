@@ -43,7 +43,9 @@ def run(code):
 
 def test_importing_adds_methods_and_changes_none():
     added = run(IMPORT_AND_COMPARE).split()
-    assert added == [b"construction_a", b"discrete_gaussian_sampler", b"qary_code"]
+    not_methods = {"gray_map", "lattices", "lee_weight", "lee_weight_profile", "zq_codes"}
+    functions = {name for name in sage_leesampler.__all__ if name.islower()}
+    assert set(map(bytes.decode, added)) == functions - not_methods
 
 
 def test_the_sampler_is_in_sage_s_catalogue():

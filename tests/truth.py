@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections import Counter
 from fractions import Fraction
 
 import numpy as np
@@ -36,6 +37,44 @@ def span(rows, q):
             for k in range(q)
         }
     return words
+
+
+@st.composite
+def small_cosets(draw, longest=4, moduli=range(2, 17)):
+    """Generator rows, a modulus and a shift, which is often 0 or of order 2."""
+    rows, q = draw(small_codes(longest, moduli))
+    shift = draw(st.lists(st.integers(-q, 2 * q), min_size=len(rows[0]), max_size=len(rows[0])))
+    factor = draw(st.sampled_from([0, 1, 1, q // 2]))
+    return rows, q, [factor * x for x in shift]
+
+
+def coset_words(rows, q, t=0):
+    """The words of span(rows) + t, as the rows of an array."""
+    words = np.zeros((1, len(rows[0])), dtype=np.int16)
+    for row in np.array(rows) % q:
+        multiples = [words]
+        while not (words == (word := len(multiples) * row % q)).all(axis=1).any():
+            multiples.append((words + word.astype(np.int16)) % q)
+        words = np.concatenate(multiples)
+    return (words + (np.array(t) % q).astype(np.int16)) % q
+
+
+def lee(words, q):
+    return np.minimum(words, q - words).astype(np.int64)
+
+
+def compositions(words, classes):
+    """How often each of 0, ..., classes - 1 occurs in each row."""
+    places = words + classes * np.arange(len(words))[:, None]
+    return np.bincount(places.ravel(), minlength=classes * len(words)).reshape(-1, classes)
+
+
+def lee_profiles(words, q):
+    return compositions(lee(words, q), q // 2 + 1)
+
+
+def tally(rows):
+    return dict(Counter(map(tuple, np.asarray(rows).tolist())))
 
 
 def point_law(rows, q, s, centre):

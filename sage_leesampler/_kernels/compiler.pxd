@@ -5,8 +5,14 @@ cdef extern from *:
     #else
     #define VECTORISED void
     #endif
+    typedef unsigned long long four_words __attribute__((vector_size(32), aligned(1), may_alias));
+    #define four_copies(word) ((four_words){word, word, word, word})
     """
     # As a return type: no value, and a second copy in AVX2 that the loader picks if it can run.
     ctypedef void vectorised "VECTORISED"
 
+    ctypedef unsigned long long four_words  # a vector, at any address
+    four_words four_copies(unsigned long long word) nogil
     ctypedef unsigned long long uint128_t "unsigned __int128"
+    bint unlikely(bint) nogil
+    void prefetch "__builtin_prefetch"(const void* address) nogil

@@ -9,7 +9,8 @@ outcome 2z + side lies z steps below the base (side 0) or z + 1 steps above it (
 cimport cython
 from libc.stdint cimport int8_t, int16_t, uint8_t, uint64_t
 
-from .inversion cimport choose, unlikely
+from .compiler cimport unlikely
+from .inversion cimport choose
 
 import numpy as np
 

@@ -1,8 +1,7 @@
 from cpython.object cimport PyObject
 from libc.stdint cimport uint16_t, uint32_t, uint64_t
 
-cdef extern from *:
-    bint unlikely(bint) nogil
+from .compiler cimport uint128_t, unlikely
 
 cdef enum:
     LOOKAHEAD = 3  # each coarse row ends with this many entries of 65535
@@ -31,10 +30,29 @@ cdef class Table:
     cdef readonly double error, doubt
 
 
-cdef int spare_word(Bits* bits, uint64_t* word) except -1 nogil
-cdef int uniform_below(Bits* bits, uint64_t bound, uint64_t* value) except -1 nogil
+cdef int refiner_word(Bits* bits, uint64_t* word) except -1 with gil
 cdef int extend(Bits* bits, uint64_t* prefix, int known) except -1 nogil
 cdef Py_ssize_t settle(const Thresholds* t, Py_ssize_t row, uint32_t u, Bits* bits) except -1 nogil
+
+
+cdef inline int spare_word(Bits* bits, uint64_t* word) except -1 nogil:
+    if unlikely(bits.spare == bits.spare_end):
+        return refiner_word(bits, word)
+    word[0] = bits.spare[0]
+    bits.spare += 1
+    return 0
+
+
+cdef inline int uniform_below(Bits* bits, uint64_t bound, uint64_t* value) except -1 nogil:
+    """Lemire's method: each value keeps exactly floor(2^64 / bound) of the words."""
+    cdef uint64_t word = 0
+    cdef uint128_t product
+    while True:
+        spare_word(bits, &word)
+        product = <uint128_t>word * bound
+        if <uint64_t>product >= bound or <uint64_t>product >= -bound % bound:
+            value[0] = product >> 64
+            return 0
 
 
 cdef inline Py_ssize_t choose(

@@ -8,8 +8,6 @@ all uniforms with those first bits have the same outcome under the true threshol
 from cysignals.signals cimport sig_check
 from libc.math cimport ceil
 
-from .compiler cimport uint128_t
-
 import numpy as np
 
 
@@ -80,29 +78,9 @@ cdef class Table:
         return cells
 
 
-cdef int spare_word(Bits* bits, uint64_t* word) except -1 nogil:
-    if bits.spare == bits.spare_end:
-        return refiner_word(bits, word)
-    word[0] = bits.spare[0]
-    bits.spare += 1
-    return 0
-
-
 cdef int refiner_word(Bits* bits, uint64_t* word) except -1 with gil:
     word[0] = (<object>bits.refiner).word()
     return 0
-
-
-cdef int uniform_below(Bits* bits, uint64_t bound, uint64_t* value) except -1 nogil:
-    """Lemire's method: each value keeps exactly floor(2^64 / bound) of the words."""
-    cdef uint64_t word = 0
-    cdef uint128_t product
-    while True:
-        spare_word(bits, &word)
-        product = <uint128_t>word * bound
-        if <uint64_t>product >= bound or <uint64_t>product >= -bound % bound:
-            value[0] = product >> 64
-            return 0
 
 
 cdef int extend(Bits* bits, uint64_t* prefix, int known) except -1 nogil:

@@ -1,6 +1,6 @@
 """The search through the words that are light on an information set."""
 
-from libc.stdint cimport int64_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from .compiler cimport vectorised
@@ -39,6 +39,10 @@ def search(
             fuel -= node_fuel
             k, spent = stack[size, n], stack[size, n + 1]
             budget = radius - spent
+            while k < last and not stack[size, columns[k]]:
+                if weights[rows[k, columns[k]]] <= budget:
+                    break
+                k += 1  # only 0 is affordable here
             if k == last or budget <= tail_radius:
                 budget = 0 if k == last else budget
                 start, stop = spans[budget, k, 0], spans[budget, k, 1]
@@ -72,7 +76,9 @@ cdef inline uint64_t lightest(
 ) noexcept nogil:
     """Return the least of key + spent - 1, as unsigned numbers."""
     cdef uint64_t least = 0
-    if lane_size == 2:
+    if lane_size == 1:
+        smallest(<uint8_t*>keys, count, spent, &least)
+    elif lane_size == 2:
         smallest(<uint16_t*>keys, count, spent, &least)
     elif lane_size == 4:
         smallest(<uint32_t*>keys, count, spent, &least)

@@ -1,27 +1,38 @@
 """Step 1 by profiles: choose a class of words with one Lee profile, then a uniform word of it."""
 
 cimport cython
-from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libc.stdlib cimport free, malloc
 from libc.string cimport memcpy
 
+from .compiler cimport prefetch
 from .inversion cimport Bits, Table, choose, uniform_below
 from .pipeline cimport PADDING, Block, Stage
 from .word_block cimport add_word
 
+cdef enum:
+    BATCH = 32  # rows whose choices are all made before the first word is written
+
+
+cdef struct Choice:
+    Py_ssize_t which       # class
+    Py_ssize_t symmetry    # to apply to the word, 0 for none
+    const int64_t* number  # of a stored word
+
 
 cdef class WordSource:
-    """
-    A way to draw from some classes. Subclasses define ``draw``.
-
-    It writes n residues and returns the number of the symmetry that is still to be applied to
-    them, 0 for none. After the word come n words of scratch, which hold a permutation.
-    """
+    """A way to draw from some classes."""
 
     cdef Py_ssize_t n
     cdef uint32_t q
 
-    cdef Py_ssize_t draw(self, Py_ssize_t which, uint32_t* word, Bits* bits) except -1 nogil:
+    cdef int begin(self, Choice* choice, Bits* bits) except -1 nogil:
+        """Do what is worth doing early, to keep several cache misses in flight."""
+        choice.symmetry = 0
+        return 0
+
+    cdef int draw(self, const Choice* choice, uint32_t* word, Bits* bits) except -1 nogil:
+        """Write n residues. After them come n words of scratch, which hold a permutation."""
         return 0
 
 
@@ -60,15 +71,22 @@ cdef class StoredWords(NumberedWords):
         super().__init__(parts, sizes, q)
         self.numbers, self.segments = numbers, segments
 
-    cdef Py_ssize_t draw(self, Py_ssize_t which, uint32_t* word, Bits* bits) except -1 nogil:
+    cdef int begin(self, Choice* choice, Bits* bits) except -1 nogil:
+        cdef const int64_t* segment = &self.segments[choice.which, 0, 0]
         cdef Py_ssize_t k, before = 0, last = self.segments.shape[1] - 1
         cdef uint64_t rank = 0
-        uniform_below(bits, self.segments[which, last, 0], &rank)
+        uniform_below(bits, segment[3 * last], &rank)
         for k in range(last):
-            before += <uint64_t>self.segments[which, k, 0] <= rank
-        cdef const int64_t* segment = &self.segments[which, before, 0]
-        self.decode(self.numbers[segment[1] - segment[0] + <int64_t>rank], word)
-        return segment[2]
+            before += <uint64_t>segment[3 * k] <= rank
+        segment += 3 * before
+        choice.number = &self.numbers[segment[1] - segment[0] + <int64_t>rank]
+        choice.symmetry = segment[2]
+        prefetch(choice.number)
+        return 0
+
+    cdef int draw(self, const Choice* choice, uint32_t* word, Bits* bits) except -1 nogil:
+        self.decode(choice.number[0], word)
+        return 0
 
 
 @cython.final
@@ -82,7 +100,7 @@ cdef class RejectedWords(NumberedWords):
         super().__init__(parts, sizes, q)
         self.size, self.keys, self.wanted = size, keys, wanted
 
-    cdef Py_ssize_t draw(self, Py_ssize_t which, uint32_t* word, Bits* bits) except -1 nogil:
+    cdef int draw(self, const Choice* choice, uint32_t* word, Bits* bits) except -1 nogil:
         cdef uint64_t key, number = 0
         cdef Py_ssize_t i, w
         while True:
@@ -92,7 +110,7 @@ cdef class RejectedWords(NumberedWords):
                 key = 0
                 for i in range(self.n):
                     key += self.keys[word[i], w]
-                if key != self.wanted[which, w]:
+                if key != self.wanted[choice.which, w]:
                     break
             else:
                 return 0
@@ -114,11 +132,11 @@ cdef class ArrangedWords(WordSource):
         self.profiles, self.checks, self.syndrome = profiles, checks, syndrome
         self.n, self.q = checks.shape[1], q
 
-    cdef Py_ssize_t draw(self, Py_ssize_t which, uint32_t* word, Bits* bits) except -1 nogil:
+    cdef int draw(self, const Choice* choice, uint32_t* word, Bits* bits) except -1 nogil:
         cdef uint64_t total
         cdef Py_ssize_t i, k
         while True:
-            self.arrange(&self.profiles[which, 0], word, bits)
+            self.arrange(&self.profiles[choice.which, 0], word, bits)
             for k in range(self.checks.shape[0]):
                 total = 0
                 for i in range(self.n):
@@ -131,20 +149,21 @@ cdef class ArrangedWords(WordSource):
     cdef int arrange(self, const int32_t* profile, uint32_t* word, Bits* bits) except -1 nogil:
         """Fisher and Yates's shuffle, which skips the commoner of the residues 0 and q/2."""
         cdef uint32_t* places = word + self.n
-        cdef uint32_t j, place, half = self.q // 2
+        cdef uint32_t j, other, place, half = self.q // 2
         cdef uint32_t filler = half if 2 * half == self.q and profile[half] > profile[0] else 0
         cdef Py_ssize_t _, i, left = self.n
-        cdef uint64_t choice = 0
+        cdef uint64_t pick = 0
         for i in range(self.n):
             word[i] = filler
         for j in range(half + 1):
+            other = self.q - j if j else 0
             for _ in range(profile[j] if j != filler else 0):
-                uniform_below(bits, 2 * left, &choice)
+                uniform_below(bits, 2 * left, &pick)
                 left -= 1
-                place = places[choice >> 1]
-                places[choice >> 1] = places[left]
+                place = places[pick >> 1]
+                places[pick >> 1] = places[left]
                 places[left] = place
-                word[place] = self.q - j if j and choice & 1 else j
+                word[place] = j ^ ((j ^ other) & -<uint32_t>(pick & 1))  # no branch to mispredict
         return 0
 
 
@@ -170,27 +189,43 @@ cdef class ProfileWords(Stage):
         self.fixed_units, self.spare_words = 1, table.doubt + mean_words
 
     cdef int run(self, Block* block, Bits* bits) except -1 nogil:
-        cdef const uint16_t* uniforms = bits.fixed
-        cdef const uint32_t* handles
-        cdef uint32_t* target = block.handles
-        cdef Py_ssize_t row, i, k, g, n = block.n, q = self.handles.shape[2]
+        cdef Py_ssize_t i, row = 0, n = block.n
         cdef uint32_t* word = <uint32_t*>malloc(8 * n)
         if word == NULL:
             with gil:
                 raise MemoryError
-        bits.fixed += block.rows
         try:
             for i in range(n):
                 word[n + i] = i
-            for row in range(block.rows):
-                k = choose(&self.table.thresholds, 0, uniforms[row], bits)
-                g = (<WordSource>self.addresses[self.source_of[k]]).draw(k, word, bits)
-                handles = &self.handles[g, 0, 0]
-                for i in range(n):
-                    target[i] = handles[i * q + word[i]]
-                target += n + PADDING
+            while row < block.rows:
+                self.draw(
+                    block.handles + row * (n + PADDING), min(block.rows - row, <Py_ssize_t>BATCH),
+                    word, bits,
+                )
+                row += BATCH
         finally:
             free(word)
+        return 0
+
+    cdef int draw(
+        self, uint32_t* target, Py_ssize_t rows, uint32_t* word, Bits* bits
+    ) except -1 nogil:
+        cdef Choice[BATCH] choices
+        cdef (void*)[BATCH] sources
+        cdef const uint32_t* handles
+        cdef Py_ssize_t row, i, n = self.handles.shape[1], q = self.handles.shape[2]
+        for row in range(rows):
+            choices[row].which = choose(&self.table.thresholds, 0, bits.fixed[row], bits)
+        bits.fixed += rows
+        for row in range(rows):
+            sources[row] = self.addresses[self.source_of[choices[row].which]]
+            (<WordSource>sources[row]).begin(&choices[row], bits)
+        for row in range(rows):
+            (<WordSource>sources[row]).draw(&choices[row], word, bits)
+            handles = &self.handles[choices[row].symmetry, 0, 0]
+            for i in range(n):
+                target[i] = handles[i * q + word[i]]
+            target += n + PADDING
         return 0
 
 

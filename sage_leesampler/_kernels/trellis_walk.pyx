@@ -4,7 +4,8 @@ cimport cython
 from libc.stdint cimport uint16_t, uint32_t
 from libc.string cimport memcpy, memset
 
-from .inversion cimport LOOKAHEAD, Bits, Table, choose, unlikely
+from .compiler cimport unlikely
+from .inversion cimport LOOKAHEAD, Bits, Table, choose
 from .pipeline cimport PADDING, Block, Stage
 
 import numpy as np

@@ -1,12 +1,16 @@
 """The walk through the words of a coset, a block at a time."""
 
 cimport cython
-from libc.stdint cimport int64_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
+from .compiler cimport unlikely
 from .tally cimport Table, Tally, count_of, slot_of
 from .word_block cimport WordBlock, add_word, lane
 
 import numpy as np
+
+cdef enum:
+    SIEVE = 1 << 20
 
 
 cdef class Visitor:
@@ -85,7 +89,10 @@ cdef class Counter(Visitor):
         cdef uint64_t key
         for i in range(count):
             if t.key_words == 1:
-                key = short_key(keys, i, lane_size)
+                if lane_size == 2:
+                    key = (<const uint16_t*>keys)[i]
+                else:
+                    key = (<const uint32_t*>keys)[i] if lane_size == 4 else keys[i]
                 count_of(&t, &key, 1, 2)[0] += 1
             else:
                 count_of(&t, keys + i * t.key_words, t.key_words, t.width)[0] += 1
@@ -102,34 +109,39 @@ cdef class Finder(Visitor):
     """
 
     cdef Tally wanted
+    cdef const uint8_t[::1] sieve  # whether some wanted key begins with these low bits
     cdef int64_t[:, ::1] hits
     cdef Py_ssize_t seen, size
 
     def __init__(self, Tally wanted, most):
         self.wanted, self.hits = wanted, np.empty((most, 2), dtype=np.int64)
-        wanted.reserve(2**12)  # with slots mostly vacant, a miss costs one predictable branch
+        sieve = np.zeros(SIEVE, dtype=np.uint8)
+        sieve[wanted.rows()[:, 0] % SIEVE] = 1
+        self.sieve = sieve
 
     def found(self):
         return np.array(self.hits[:self.size])
 
     cdef int visit(self, const uint64_t* keys, Py_ssize_t count, int lane_size) except -1 nogil:
-        cdef Table t = self.wanted.table
-        cdef Py_ssize_t i, slot
-        cdef uint64_t key
-        for i in range(count):
-            if t.key_words == 1:
-                key = short_key(keys, i, lane_size)
-                slot = slot_of(&t, &key, 1)[0]
-            else:
-                slot = slot_of(&t, keys + i * t.key_words, t.key_words)[0]
-            if slot:
-                self.hits[self.size, 0], self.hits[self.size, 1] = self.seen + i, slot - 1
-                self.size += 1
+        if lane_size == 2:
+            sift(self, <uint16_t*>keys, count)
+        elif lane_size == 4:
+            sift(self, <uint32_t*>keys, count)
+        else:
+            sift(self, <uint64_t*>keys, count)
         self.seen += count
         return 0
 
 
-cdef inline uint64_t short_key(const uint64_t* keys, Py_ssize_t i, int lane_size) noexcept nogil:
-    if lane_size == 2:
-        return (<const uint16_t*>keys)[i]
-    return (<const uint32_t*>keys)[i] if lane_size == 4 else keys[i]
+cdef inline void sift(Finder self, lane* keys, Py_ssize_t count) noexcept nogil:
+    cdef const Table* t = &self.wanted.table
+    cdef const uint8_t* sieve = &self.sieve[0]
+    cdef Py_ssize_t i, slot, words = t.key_words if lane is uint64_t else 1
+    cdef uint64_t key
+    for i in range(count):
+        if unlikely(sieve[keys[i * words] & (SIEVE - 1)]):
+            key = keys[i]
+            slot = slot_of(t, &key if words == 1 else <uint64_t*>keys + i * words, words)[0]
+            if slot:
+                self.hits[self.size, 0], self.hits[self.size, 1] = self.seen + i, slot - 1
+                self.size += 1

@@ -5,7 +5,8 @@ from libc.math cimport M_LN2
 from libc.stdint cimport int64_t, uint16_t, uint32_t, uint64_t
 
 from .coordinates cimport Coordinates, Row, next_row, steps_from_base
-from .inversion cimport Bits, choose, extend, is_above, is_below, spare_word, unlikely
+from .compiler cimport unlikely
+from .inversion cimport Bits, choose, extend, is_above, is_below, spare_word
 from .pipeline cimport Block
 from .weights cimport power_of_half
 

@@ -1,6 +1,7 @@
-from libc.stdint cimport uint16_t, uint32_t, uint64_t
+from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
 
 ctypedef fused lane:
+    uint8_t
     uint16_t
     uint32_t
     uint64_t

@@ -6,9 +6,8 @@ the row ``values[offsets[i] + a + b]``, and the keys of a word's coordinates add
 """
 
 cimport cython
-from libc.stdint cimport uint8_t
 
-from .compiler cimport vectorised
+from .compiler cimport four_copies, four_words, vectorised
 
 import numpy as np
 
@@ -76,7 +75,8 @@ cdef class TabledBlock(WordBlock):
         self.values, self.offsets, self.table = values, offsets, table.view(np.uint8)
         self.lanes, self.key_words, self.lane_size = lanes, 1, table.itemsize
         self.groups, self.strides, self.firsts = groups, strides, firsts
-        self.still, self.repeat = still, repeat
+        self.still = still
+        self.repeat = sum(repeat << bit for bit in range(0, 64, 8 * table.itemsize))
         self.scratch_words = (lanes * table.itemsize + STRIP) // 8 + 1 + len(firsts)
 
     cdef void fill(
@@ -88,35 +88,28 @@ cdef class TabledBlock(WordBlock):
         cdef uint64_t key = 0
         for i in range(self.still.shape[0]):
             key += self.values[self.offsets[self.still[i]] + word[self.still[i]], 0]
-        key *= self.repeat
         for g in range(groups):
             row = self.firsts[g]
             for i in range(self.groups.shape[1]):
                 row += word[self.groups[g, i]] * self.strides[g, i]
-            places[g] = row * self.lanes
-        if self.lane_size == 2:
-            add_rows(<uint16_t*>scratch, count, <uint16_t>key, <uint16_t*>table, places, groups)
-        elif self.lane_size == 4:
-            add_rows(<uint32_t*>scratch, count, <uint32_t>key, <uint32_t*>table, places, groups)
-        else:
-            add_rows(scratch, count, key, <uint64_t*>table, places, groups)
+            places[g] = row * self.lanes * self.lane_size
+        key *= self.repeat
+        add_rows(<four_words*>scratch, count * self.lane_size, key, table, places, groups)
 
 
 cdef vectorised add_rows(
-    lane* keys, Py_ssize_t count, lane key, const lane* table, const uint64_t* places,
-    Py_ssize_t groups,
+    four_words* keys, Py_ssize_t size, uint64_t still, const uint8_t* table,
+    const uint64_t* places, Py_ssize_t groups,
 ) noexcept nogil:
-    cdef lane[STRIP] sums
-    cdef const lane* row
-    cdef size_t j, strip = STRIP // sizeof(lane)
-    cdef Py_ssize_t g, done = 0
-    while done < count:
-        for j in range(strip):
-            sums[j] = key
-        for g in range(groups):
-            row = table + places[g] + done
-            for j in range(strip):
-                sums[j] += row[j]
-        for j in range(strip):
-            keys[done + j] = sums[j]
-        done += strip
+    """Add ``size`` bytes of each row. No lane overflows, so whole words add as their lanes do."""
+    cdef four_words a, b, c, d, key = four_copies(still)
+    cdef const four_words* row
+    cdef Py_ssize_t g
+    while size > 0:
+        row = <const four_words*>(table + places[0])
+        a, b, c, d = row[0] + key, row[1] + key, row[2] + key, row[3] + key
+        for g in range(1, groups):
+            row = <const four_words*>(table + places[g])
+            a, b, c, d = a + row[0], b + row[1], c + row[2], d + row[3]
+        keys[0], keys[1], keys[2], keys[3] = a, b, c, d
+        keys, table, size = keys + 4, table + STRIP, size - STRIP

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..integers import integer_rows, sage_matrix
 from ..workers import Workers
 from .counting.method import Coset
 from .counting.statistics import Weight
@@ -21,6 +22,8 @@ from .information_set import InformationSet
 LARGEST_MODULUS = 2**20  # each residue has a place in the tables
 _MOST_STEPS_ON_SETS = 2 * 10**8
 _MOST_SETS = 64
+# With a large modulus, the first rounds find no light word, but lattice reduction does.
+_LEAST_MODULUS_FOR_LLL, _LONGEST_FOR_LLL = 32, 64
 
 
 def scale_of(coset: Coset) -> int:
@@ -30,6 +33,19 @@ def scale_of(coset: Coset) -> int:
 
 def steps_per_set(coset: Coset) -> int:
     return 400_000 + (100 + len(coset.code.rows)) * coset.code.rows.size
+
+
+def _gap(coset: Coset, power: int) -> int:
+    """Return a divisor of the difference between any two weights."""
+    rows, q = coset.code.rows, coset.code.q
+    if power == 1 and q > 3:  # for even q, a Lee weight has the parity of the sum of the entries
+        return math.gcd(2, q, *rows.sum(axis=1).tolist())
+    # A Euclidean weight is the squared norm of any lift, mod q, or for even q, mod 2q.
+    gap = math.gcd(math.gcd(2, q) * q, *(rows * rows).sum(axis=1).tolist())
+    if gap > 2:
+        products = rows @ np.vstack([rows, coset.leader]).T
+        gap = math.gcd(gap, 2 * int(np.gcd.reduce(products, axis=None)))
+    return gap
 
 
 class _Family(NamedTuple):
@@ -47,6 +63,10 @@ class InformationSetSearch:
         self._coset = Coset.of(form, coset.leader // scale)
         self._weight = Weight(form.q, form.n, power)
         words = self._coset.leader[None] if any(coset.shift) else form.rows
+        if form.q >= _LEAST_MODULUS_FOR_LLL and form.n <= _LONGEST_FOR_LLL and not any(coset.shift):
+            short = integer_rows(sage_matrix(form.hermite_basis()).LLL(), "a basis")[0] % form.q
+            words = np.vstack([words, short[short.any(axis=1)]])
+        self._gap = _gap(self._coset, power)
         self._upper = int(self._weight.of(words).sum(axis=1).min())
 
         self._rng = np.random.default_rng(0)
@@ -73,6 +93,8 @@ class InformationSetSearch:
             radii = range(chosen.radius + 1, targets[chosen] + 1)
             wanted = 3 * chosen.steps(max(chosen.radius, 0))
             radius = radii[bisect_left(radii, wanted, hi=len(radii) - 1, key=chosen.steps)]
+            if chosen.steps(radii[-1]) < 3 * chosen.steps(radius):
+                radius = radii[-1]
             spent = self._steps_on_rounds + chosen.steps(radius)
             if self._steps_on_sets < min(steps // 8, spent, _MOST_STEPS_ON_SETS):
                 self._add_set()
@@ -109,7 +131,7 @@ class InformationSetSearch:
         plans = []
         for sets, usage in self._families.values():
             # A lighter word has at most this much weight on all the sets together...
-            full, rest = divmod(self._upper - 1, self._weight.largest)
+            full, rest = divmod(max(self._upper - self._gap, 0), self._weight.largest)
             most = self._weight.largest * sum(usage[:full]) + rest * sum(usage[full : full + 1])
             # ... so it lies within the radius of one, if the radii + 1 add up to more.
             radii = {each: (most - k) // len(sets) for k, each in enumerate(sets)}

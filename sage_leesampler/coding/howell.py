@@ -19,10 +19,15 @@ from ..limits import check_length
 _LARGEST_MACHINE_MODULUS = 2**30
 
 
+def remainders(values: np.ndarray, q: int) -> np.ndarray:
+    """Return values % q. NumPy divides by a scalar several times faster than it reduces."""
+    return values - values // q * q
+
+
 def residues(values: np.ndarray, q: int) -> np.ndarray:
     """Reduce mod q, into int64 for small q and Python integers otherwise."""
     if q <= _LARGEST_MACHINE_MODULUS:
-        return (values % q).astype(np.int64, copy=False)
+        return remainders(values, q).astype(np.int64, copy=False)
     return values.astype(object) % q
 
 
@@ -52,6 +57,9 @@ class HowellForm:
         self.rows = rows.astype(reduced.dtype)
         self.pivots: list[int] = self.rows[np.arange(len(rows)), self.columns].tolist()
         self.radices = [q // pivot for pivot in self.pivots]
+
+    def __reduce__(self) -> tuple:
+        return HowellForm, (self.rows, self.q)  # without the dual, which may be far larger
 
     @cached_property
     def _identity(self) -> tuple:
@@ -91,20 +99,39 @@ class HowellForm:
 
     def summands(self) -> list[np.ndarray]:
         """Return the coordinates of each direct summand. No Howell row meets two of them."""
+        supports: list[int] = []  # as bit masks
+        covered = 0
+        for packed in np.packbits(self.rows != 0, axis=1, bitorder="little"):
+            row = int.from_bytes(packed.tobytes(), "little")
+            if row & covered:
+                met = sum(support for support in supports if support & row)
+                supports = [support for support in supports if not support & row]
+                row |= met
+            supports.append(row)
+            covered |= row
         leader = np.arange(self.n)
-        for row in self.rows:
-            met = leader[row != 0]
-            is_met = np.zeros(self.n, dtype=bool)
-            is_met[met] = True
-            leader[is_met[leader]] = met.min()
-        return [np.flatnonzero(leader == first) for first in np.unique(leader)]
+        for support in supports:
+            packed = np.frombuffer(support.to_bytes(-(-self.n // 8), "little"), dtype=np.uint8)
+            columns = np.flatnonzero(np.unpackbits(packed, bitorder="little"))
+            leader[columns] = columns[0]
+        order = np.argsort(leader, kind="stable")
+        return np.split(order, 1 + np.flatnonzero(np.diff(leader[order])))
 
     @cached_property
     def dual(self) -> "HowellForm":
-        """The words orthogonal to all rows: those x for which (0, x) is spanned by (rows^T, 1)."""
+        """The words orthogonal to all rows."""
         check_length(self.n)
-        graph = np.hstack([self.rows.T, np.eye(self.n, dtype=np.int64)])
-        dual = HowellForm(graph, self.q, skip=len(self.rows))
+        # A row with the pivot 1 is alone in its column, and fixes that coordinate from the others.
+        is_unit = np.array(self.pivots) == 1
+        fixed = self.columns[is_unit]
+        free = np.setdiff1d(np.arange(self.n), fixed)
+        checks = self.rows[:, free].T
+        words = np.zeros((len(free), self.n), dtype=self.rows.dtype)
+        words[np.arange(len(free)), free] = 1
+        words[:, fixed] = -checks[:, is_unit]
+        # Keep the combinations of these words whose products with the other rows are 0.
+        graph = np.hstack([checks[:, ~is_unit], words])
+        dual = HowellForm(graph, self.q, skip=len(self.rows) - len(fixed))
         dual.dual = self
         return dual
 

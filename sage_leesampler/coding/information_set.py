@@ -19,9 +19,9 @@ from .counting.word_block import Layout, Symbols, listed_block, tabled_block
 from .howell import HowellForm
 
 _LONGEST_TAIL_RADIUS = 64
-_MOST_TAILS = 2**15
 _MOST_TABLE_BYTES = 2**24
-_STEPS_PER_ROUND = 300_000
+_STEPS_PER_ROUND = 500_000
+_LEAST_REMOTE_STEPS = 10**10  # of a round, since each remote task builds the tables again
 _LARGEST_RADIUS = 2**32 - 1  # the kernel holds weights in 32 bits
 
 
@@ -38,14 +38,14 @@ class InformationSet:
         code = self._coset.code
         self.columns = order[code.columns]
         self.radius = -1
-        self.steps = cache(self._steps)
+        self._words, self._round = cache(self._estimate_words), cache(self._plan_round)
         self._symmetric = bool(self._coset.stabiliser([Symmetry(code.q - 1, 0)]))
         # Unless one row alone decides each pivot coordinate, there is no fixed list of tails.
         on_pivots = np.vstack([code.rows, self._coset.leader])[:, code.columns]
         self._has_tails = np.count_nonzero(on_pivots) == len(code.rows)
-        self._layout = Layout(code.n - len(code.rows), code.q, weight.key_range)
+        self._layout = Layout(code.n - len(code.rows), code.q, weight.key_range, narrowest="u1")
 
-    def _words(self, radius: int) -> int:
+    def _estimate_words(self, radius: int) -> int:
         """Estimate how many words lie within a radius, by the saddle-point method."""
         rates, log_sums, variances = _tilted_sums(self._weight, tuple(self._coset.code.pivots))
         bounds = rates * radius + log_sums
@@ -54,36 +54,39 @@ class InformationSet:
         whole, part = divmod((bounds[k] - math.log(max(spread, 1))) / math.log(2), 1)
         return min(int(2 ** (part + 8)) << max(int(whole), 0) >> 8, self._coset.size)
 
-    def _tail_radius(self, radius: int) -> int:
-        """Return up to which weight the ways to finish a word are worth tabulating, or -1."""
-        room = min(_MOST_TAILS, _MOST_TABLE_BYTES / self._layout.bytes_held)
-        room = min(room, min(self._words(radius), 2**60) / 64 / self._weight.q)
-        for tail_radius in range(_LONGEST_TAIL_RADIUS if self._has_tails else 0):
-            room -= self._words(tail_radius)
-            if room < 0 or tail_radius > radius:
-                return tail_radius - 1 if tail_radius > 1 else -1
-        return _LONGEST_TAIL_RADIUS - 1 if self._has_tails else -1
+    def _plan_round(self, radius: int) -> tuple[int, int]:
+        """Return the steps of a round, and up to which weight it tabulates tails, or -1."""
+        n, layout = self._weight.n, self._layout
+        words, per_node = self._words(radius) >> self._symmetric, 100 + 3 * n
+        plans, tails = [(words * per_node, -1)], 1
+        for reach in range(1, min(radius, _LONGEST_TAIL_RADIUS) + 1 if self._has_tails else 0):
+            tails += self._words(reach)
+            if tails * layout.bytes_held > _MOST_TABLE_BYTES:
+                break
+            building = 20_000 * n + int(tails * (10 * n + layout.bytes_held))
+            nodes = self._words(radius - reach) >> self._symmetric
+            plans.append(
+                (building + nodes * per_node + words * int(layout.bytes_read) // 24, reach)
+            )
+        steps, tail_radius = min(plans)
+        return _STEPS_PER_ROUND + (steps << 64 * (radius > _LARGEST_RADIUS)), tail_radius
 
-    def _steps(self, radius: int) -> int:
+    def steps(self, radius: int) -> int:
         """Estimate the cost of a round."""
-        tail_radius, n = self._tail_radius(radius), self._weight.n
-        nodes = self._words(radius - max(tail_radius, 0))
-        if tail_radius < 0:
-            nodes *= 1 + len(self.columns) // 4  # each is taken through its later zeros
-        steps = self._words(radius) * int(1 + self._layout.bytes_read / 64) + nodes * (60 + 2 * n)
-        return _STEPS_PER_ROUND + (steps << 64 * (radius > _LARGEST_RADIUS) >> self._symmetric)
+        return self._round(radius)[0]
 
     def search(self, radius: int, workers: Workers) -> Iterator[int]:
         """Yield now and then the least nonzero weight within a radius so far, or else 0."""
         this_round = _Round(
-            self._coset, self._weight, self._symmetric, radius, self._tail_radius(radius)
+            self._coset, self._weight, self._symmetric, radius, self._round(radius)[1]
         )
         stack = np.array([[*self._coset.shift, 0, 0]], dtype=np.uint32)
-        steps = min(self.steps(radius), workers.task_steps(self.steps(radius), portable=True))
+        portable = self.steps(radius) > _LEAST_REMOTE_STEPS
+        steps = min(self.steps(radius), workers.task_steps(self.steps(radius), portable))
         while len(stack):
-            count = min(len(stack), workers.breadth())
+            count = min(len(stack), workers.breadth(portable))
             tasks = ((steps, (stack[k::count], steps)) for k in range(count))
-            weights, stacks = zip(*workers.map(this_round.run, tasks, portable=True), strict=True)
+            weights, stacks = zip(*workers.map(this_round.run, tasks, portable), strict=True)
             # Shallow nodes go first, so that every task gets some and works on the deep ones.
             stack = np.concatenate(stacks)
             stack = stack[np.argsort(stack[:, -2], kind="stable")]
@@ -144,7 +147,8 @@ class _Round:
             added = weights[digits * pivot]
             which, later = np.nonzero(added[:, None] + spent <= tail_radius)
             multiples = (digits[:, None] * row % code.q).astype(np.int32)
-            words = np.concatenate([words, (multiples[which] + words[later]) % code.q])
+            sums = multiples[which] + words[later]
+            words = np.concatenate([words, np.where(sums < code.q, sums, sums - code.q)])
             spent = np.concatenate([spent, added[which] + spent[later]])
             ends.append(len(words))
 
@@ -156,7 +160,7 @@ class _Round:
         if tail_radius < 0:
             return weights, listed_block(words, symbols, weight), spans
         varies = ~np.isin(np.arange(code.n), code.columns)
-        return weights, tabled_block(words, symbols, weight, varies), spans
+        return weights, tabled_block(words, symbols, weight, varies, narrowest="u1"), spans
 
     def run(self, nodes: np.ndarray, steps: int) -> tuple[int, np.ndarray]:
         """Return the least nonzero weight found, or 0, and the nodes that are left."""
@@ -165,8 +169,8 @@ class _Round:
         room = len(code.rows) * np.count_nonzero(weights <= radius)
         stack = np.empty((len(nodes) + room, code.n + 2), dtype=np.uint32)
         stack[: len(nodes)] = nodes
+        information = code.rows.astype(np.uint32), code.columns, weights, symmetric, radius
         least, size = search(
-            *(code.rows.astype(np.uint32), code.columns, weights, symmetric, radius),
-            *(tails, spans, tail_radius, stack, len(nodes), steps, 30 + code.n),
+            *information, tails, spans, tail_radius, stack, len(nodes), steps, 30 + code.n
         )
         return least, stack[:size].copy()

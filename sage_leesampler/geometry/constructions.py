@@ -96,7 +96,10 @@ def code_and_basis(lattice: Any, vet: _Vet) -> tuple[ZqLinearCode, Matrix | None
 
     Before any slow work, ``vet`` is shown a divisor of the modulus of some coordinate.
     """
-    code, basis = _read(lattice, vet)
+    code, rows = _read(lattice, vet)
+    basis = None if rows is None else sage_matrix(rows)
+    if isinstance(lattice, FreeModule_generic):
+        basis = lattice.basis_matrix(ZZ)
     return _with_modulus(code, None), basis
 
 
@@ -120,12 +123,12 @@ def _with_modulus(code: ZqLinearCode, q: int | None) -> ZqLinearCode:
     return code if q == form.q else ZqLinearCode(HowellForm(form.hermite_basis(), q))
 
 
-def _read(lattice: Any, vet: _Vet | None) -> tuple[ZqLinearCode, Matrix | None]:
+def _read(lattice: Any, vet: _Vet | None) -> tuple[ZqLinearCode, np.ndarray | None]:
+    """Return a code, and the argument as an array if it is a basis."""
     if isinstance(lattice, AbstractCode):
         return as_zq_code(lattice), None
     if not isinstance(lattice, FreeModule_generic):
-        code, basis = _read_rows(lattice, vet)
-        return code, None if basis is None else sage_matrix(basis)
+        return _read_rows(lattice, vet)
     if lattice not in _CODE_OF_LATTICE:
         if lattice.base_ring() is not ZZ:
             raise ValueError(f"a lattice must be a module over ZZ, not over {lattice.base_ring()}")
@@ -135,7 +138,7 @@ def _read(lattice: Any, vet: _Vet | None) -> tuple[ZqLinearCode, Matrix | None]:
                 "the lattice must have the standard inner product, not a Gram matrix of its own"
             )
         _CODE_OF_LATTICE[lattice] = _read_rows(lattice.basis_matrix(), vet)[0]
-    return _CODE_OF_LATTICE[lattice], lattice.basis_matrix(ZZ)
+    return _CODE_OF_LATTICE[lattice], None
 
 
 def _read_rows(generators: Any, vet: _Vet | None) -> tuple[ZqLinearCode, np.ndarray | None]:

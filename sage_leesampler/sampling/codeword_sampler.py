@@ -9,6 +9,7 @@ import numpy as np
 from sage.modules.free_module_element import FreeModuleElement
 from sage.structure.sage_object import SageObject
 
+from ..coding.howell import remainders
 from ..coding.zq_linear_code import as_zq_code, immutable_vector
 from ..reals import exact_vector
 from .sampler import DiscreteGaussianDistributionCosetSampler, discrete_gaussian_sampler
@@ -70,9 +71,8 @@ class LeeCodewordSampler(SageObject):
         if self._q >= 2**63:
             raise ValueError("residues from 2^63 on do not fit in int64; call the sampler instead")
         rows = self._vectors.sample(size, rng=rng, threads=threads)
-        # NumPy divides by a scalar several times faster than it takes remainders.
         for part in np.array_split(rows.reshape(-1), 1 + rows.size // 2**15):
-            part -= part // self._q * self._q
+            part[:] = remainders(part, self._q)
         return rows
 
 

@@ -25,7 +25,7 @@ from ..workers import Workers
 _STORED, _REJECTED, _ARRANGED = range(3)
 
 _QUICK_WALK = 10**8  # steps; a walk this short is made just to speed up the draws
-_WORDS_STORED_FOR_SPEED = 2**20
+_WORDS_STORED_FOR_SPEED = 2**22
 _STEPS_PER_STORED_WORD = 40
 _BYTES_PER_STORED_WORD = 40  # at the peak, while they are sorted
 _LARGEST_PART = 2**10
@@ -120,7 +120,7 @@ class ProfileClasses:
         numbers: list[np.ndarray] = []
         segments: list[np.ndarray] = []
         size = workers.task_steps(self._walk_steps, portable=True)
-        for symmetries, ranges in walker.domain(self._group, 2**10).items():
+        for symmetries, ranges in walker.domain(self._group, 1).items():
             tasks = walker.tasks(ranges, size, wanted)
             found, which = np.concatenate(list(workers.map(walker.find, tasks, portable=True))).T
             sizes = np.bincount(which, minlength=len(wanted))

@@ -87,7 +87,7 @@ class ProfileEngine:
             precision *= 2
         negligible = total >> 1000
         shares = np.array([float(m / total) if m > negligible else 0.0 for m in masses(precision)])
-        # A tenth more than the mean, since the number of trials varies more than the pipeline allows.
+        # A tenth over the mean: the number of trials varies more than the pipeline allows for.
         random_words = 1.1 * shares @ self._classes.random_words
 
         sources, source_of, images = self._sources

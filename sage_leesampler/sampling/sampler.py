@@ -234,7 +234,7 @@ class DiscreteGaussianDistributionCosetSampler(DiscreteGaussianDistributionLatti
             sage: from sage_leesampler import *
             sage: lattices.Leech().discrete_gaussian_sampler(s=5).algorithm()
             'trellis'
-            sage: zq_codes.GolayCode().discrete_gaussian_sampler(s=3).algorithm()
+            sage: zq_codes.KerdockCode(8).discrete_gaussian_sampler(s=3).algorithm()
             'profile'
         """
         return self._law.engine.name

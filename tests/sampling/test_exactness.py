@@ -13,13 +13,13 @@ from hypothesis import strategies as st
 from sage_leesampler import ZqLinearCode, discrete_gaussian_sampler, lattices
 from sage_leesampler._kernels.weights import powers_of_half
 from sage_leesampler.coding import trellis
-from sage_leesampler.sampling import coordinate_step, trellis_engine
+from sage_leesampler.sampling import coordinate_step, profile_engine, trellis_engine
 from sage_leesampler.sampling.refinement import Refiner
 
 from sage.rings.integer_ring import ZZ
 from sage.rings.qqbar import AA
 
-from truth import LEVEL, binned_p_value, p_value, point_law, small_codes
+from truth import LEVEL, binned_p_value, p_value, point_law, small_codes, small_cosets
 
 
 @pytest.fixture(autouse=True)
@@ -35,7 +35,7 @@ def scripted(sampler, uniform, units_after=(), bits=4096):
     def bits_at(start, count):
         return digits >> (bits - start - count) & (2**count - 1)
 
-    words = np.zeros(pipeline.words_for(1), dtype=np.uint64)
+    words = np.full(pipeline.words_for(1), 12345, dtype=np.uint64)
     words.view(np.uint16)[: 1 + len(units_after)] = [bits_at(0, 16), *units_after]
     words[(sum(stage.fixed_units for stage in pipeline.stages) + 3) // 4] = bits_at(16, 64)
     later = (bits_at(start, 64) for start in range(53, bits - 64, 64))
@@ -81,6 +81,16 @@ def test_bits_either_side_of_a_codeword_s_thresholds():
     )
 
 
+def test_bits_either_side_of_a_profile_s_thresholds():
+    s, n = 1.5, 6
+    sampler = lattices.D(n).discrete_gaussian_sampler(s=s, algorithm="profile")
+    even, odd = (mpmath.fsum(rho(a + 2 * k, s) for k in range(-9, 10)) for a in (0, 1))
+    weights = [math.comb(n, k) * even ** (n - k) * odd**k for k in (0, 2, 4, 6)]
+    assert_thresholds(
+        weights, [0, 2, 4, 6], lambda u: sum(x % 2 for x in scripted(sampler, u, [100] * n))
+    )
+
+
 def test_bits_either_side_of_the_wide_sampler_s_high_thresholds():
     s, stride = 1000, 8
     sampler = discrete_gaussian_sampler(ZZ**1, s=s)
@@ -116,8 +126,10 @@ def test_the_tail_is_not_cut(sigma):
     assert 30 * sigma < abs(x) < 32 * sigma
 
 
-def test_a_codeword_too_rare_for_a_double_is_reached():
-    sampler = lattices.D(2).discrete_gaussian_sampler(s=0.08)  # (1, 1) has mass 2^-1414
+@pytest.mark.parametrize("algorithm", ["trellis", "profile"])
+def test_a_codeword_too_rare_for_a_double_is_reached(algorithm):
+    # The word (1, 1) has the mass 2^-1414.
+    sampler = lattices.D(2).discrete_gaussian_sampler(s=0.08, algorithm=algorithm)
     assert scripted(sampler, 1 - Fraction(1, 2**1410), [100, 100]) == [0, 0]
     assert scripted(sampler, 1 - Fraction(1, 2**1420), [100, 100]) == [-1, -1]
 
@@ -152,6 +164,14 @@ def test_fast_thresholds_keep_their_bound(generators, s, centre):
         assert_within_bounds(code.discrete_gaussian_sampler(s=s, c=centre[: code.length()]))
 
 
+@given(small_cosets(), st.sampled_from([1e-200, 1e-6, 0.05, 0.4, 1, 3, 47, 1e4, 1e9]))
+def test_the_profile_engine_s_thresholds_keep_their_bound(coset, s):
+    rows, q, t = coset
+    assert_within_bounds(
+        ZqLinearCode(rows, q).discrete_gaussian_sampler(s=s, t=t, algorithm="profile")
+    )
+
+
 @pytest.mark.parametrize("lattice", [lattices.D(200), lattices.BarnesWall(16)])
 @pytest.mark.parametrize("s", [0.05, 1, 3])
 def test_fast_thresholds_keep_their_bound_on_long_trellises(lattice, s):
@@ -170,6 +190,7 @@ def refinements(monkeypatch):
     """Inflate the error bounds, and list the choices that are then refined."""
     monkeypatch.setattr(coordinate_step, "MASS_ERROR", 0.1)
     monkeypatch.setattr(trellis_engine, "_ERROR_PER_POSITION", 0.1)
+    monkeypatch.setattr(profile_engine, "_WEIGHT_ERROR", 0.1)
     monkeypatch.setattr(trellis, "LONGEST_SECTION", 1)
     calls, invert = [], Refiner.invert
     monkeypatch.setattr(Refiner, "invert", lambda *a: calls.append(a[2]) or invert(*a))
@@ -177,9 +198,13 @@ def refinements(monkeypatch):
 
 
 @pytest.mark.parametrize("s", [0.7, 3])
-def test_the_law_holds_when_most_draws_are_refined(refinements, s):
-    rows, centre = [[1, 2, 3], [0, 3, 3]], [0.5, 0.25, -1]
-    samples = ZqLinearCode(rows, 6).discrete_gaussian_sampler(s=s, c=centre).sample(4000, rng=1)
+@pytest.mark.parametrize(
+    ("algorithm", "centre"), [("trellis", [0.5, 0.25, -1]), ("profile", [2, 0, -1])]
+)
+def test_the_law_holds_when_most_draws_are_refined(refinements, s, algorithm, centre):
+    rows = [[1, 2, 3], [0, 3, 3]]
+    sampler = ZqLinearCode(rows, 6).discrete_gaussian_sampler(s=s, c=centre, algorithm=algorithm)
+    samples = sampler.sample(4000, rng=1)
     assert len(refinements) > len(samples)
     assert p_value(samples, point_law(rows, 6, s, centre)) > LEVEL
 

@@ -28,17 +28,22 @@ from truth import (
     span,
 )
 
+ENGINES = ["trellis", "profile"]
 
-def draw(rows, q, s, c=None, t=None, size=40_000):
+
+def draw(rows, q, s, c=None, t=None, size=40_000, algorithm=None):
     """Return the lattice vectors x - t of a batch."""
-    sampler = ZqLinearCode(rows, q).discrete_gaussian_sampler(s=s, c=c, t=t)
+    sampler = ZqLinearCode(rows, q).discrete_gaussian_sampler(s=s, c=c, t=t, algorithm=algorithm)
     vectors = sampler.sample(size, rng=1) - (0 if t is None else np.array(t, dtype=float))
     assert np.abs(vectors - vectors.round()).max() < 1e-5
     return vectors.round().astype(np.int64)
 
 
-def centres_and_shifts(rng, n):
+def centres_and_shifts(rng, n, algorithm):
     c, t = rng.normal(0, 5, n), rng.normal(0, 5, n)
+    if algorithm == "profile":  # it needs t - c to be integral
+        c, t = c.round(), t.round()
+        yield c + 0.25, t + 0.25, c - t
     yield None, None, np.zeros(n)
     yield c, None, c
     yield None, t.round(), -t.round()
@@ -47,21 +52,25 @@ def centres_and_shifts(rng, n):
 
 @pytest.mark.parametrize("s", [0.05, 0.6, 1.7, 4.5])
 @pytest.mark.parametrize("q", range(2, 13))
-def test_points_match_brute_force(q, s):
+@pytest.mark.parametrize("algorithm", ENGINES)
+def test_points_match_brute_force(q, s, algorithm):
     rng = np.random.default_rng([q, int(100 * s)])
     n = 4 if q + 3 * s < 7 else 3
     rows = random_rows(rng, q, n)
-    for c, t, centre in centres_and_shifts(rng, n):
-        assert p_value(draw(rows, q, s, c, t), point_law(rows, q, s, centre)) > LEVEL
+    for c, t, centre in centres_and_shifts(rng, n, algorithm):
+        samples = draw(rows, q, s, c, t, algorithm=algorithm)
+        assert p_value(samples, point_law(rows, q, s, centre)) > LEVEL
 
 
 @pytest.mark.parametrize("s", [17, 90, 700, 2500.5, 10**6, 10**9])
 @pytest.mark.parametrize("q", range(2, 13))
-def test_words_and_bins_match_at_wide_widths(q, s):
+@pytest.mark.parametrize("algorithm", ENGINES)
+def test_words_and_bins_match_at_wide_widths(q, s, algorithm):
     rng = np.random.default_rng([q, int(s)])
     rows = random_rows(rng, q, 2)
-    for c, t, centre in centres_and_shifts(rng, 2):
-        assert binned_p_value(draw(rows, q, s, c, t), rows, q, s, centre) > LEVEL
+    for c, t, centre in centres_and_shifts(rng, 2, algorithm):
+        samples = draw(rows, q, s, c, t, algorithm=algorithm)
+        assert binned_p_value(samples, rows, q, s, centre) > LEVEL
 
 
 @given(
@@ -173,10 +182,13 @@ def test_rows_are_independent_within_and_across_chunks():
     assert p_value(column.reshape(2, -1).T, law) > LEVEL
 
 
-def test_long_lattices_at_a_narrow_width():
+@pytest.mark.parametrize("algorithm", ENGINES)
+def test_long_lattices_at_a_narrow_width(algorithm):
     # The odd coordinates are independent events conditioned on an even count.
     n, s = 1024, 0.75
-    samples = lattices.D(n).discrete_gaussian_sampler(s=s).sample(20_000, rng=1)
+    samples = (
+        lattices.D(n).discrete_gaussian_sampler(s=s, algorithm=algorithm).sample(20_000, rng=1)
+    )
     weights = np.exp(-math.pi * (np.arange(-9, 10) / s) ** 2)
     odd = weights[::2].sum() / weights.sum()
     law = {(k,): stats.binom.pmf(k, n, odd) for k in range(0, n, 2)}
@@ -215,6 +227,7 @@ def test_norms_follow_the_theta_series(lattice, unit, counts, widths):
     ("lattice", "arguments", "point", "probability"),
     [
         (lattices.E8(), {"s": 1.6}, [0] * 8, 0.34577109585),
+        (lattices.E8(), {"s": 1.6, "algorithm": "profile"}, [0] * 8, 0.34577109585),
         (ZZ**1, {"sigma": 0.3}, [0], 0.99232748),
         (ZZ**1, {"s": 0.05, "c": [0.5]}, [0], 0.5),
         (ZZ**1, {"s": 0.05, "c": [0.5]}, [1], 0.5),

@@ -27,7 +27,7 @@ _QUICK = 500_000  # steps; nothing beats a walk this short
 
 def search_work(rival: float) -> int:
     """Return the steps to spend on a coordinate order, when another method has this cost."""
-    return int(rival) // 16
+    return int(rival) // 32
 
 
 def cheapest(

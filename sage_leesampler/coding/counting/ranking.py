@@ -44,7 +44,7 @@ class RankedWords:
     def _fits(self, keys: np.ndarray, length: int) -> np.ndarray:
         profiles = self._statistic.profiles(keys)
         profiles[:, 0] -= self._statistic.n - length
-        return (profiles <= self._profile).all(axis=1)
+        return np.all(profiles <= self._profile, axis=1)
 
     def word(self, rank: int) -> list[int]:
         word, node = [0] * self._statistic.n, (0, self._key)

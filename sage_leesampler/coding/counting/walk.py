@@ -19,16 +19,17 @@ from ..._kernels.walk import Counter, Finder, Histogram, Visitor, walk
 from ..._kernels.word_block import WordBlock
 from ...workers import Task, Workers
 from ..howell import combinations
-from .method import Coset, Method
+from .method import HIGHEST_COST, Coset, Method
 from .orbits import Domain, fundamental_domain
 from .statistics import Statistic, Symmetry
 from .terms import Terms, sum_of_multiples
 from .word_block import Layout, Symbols, listed_block, tabled_block
 
-_CACHE_BYTES = 2**18  # a table of this size is read at full speed
+_CACHE_BYTES = 2**19  # a table of this size is read at full speed
 _MOST_TABLE_BYTES = 2**24
 _MOST_BINS = 2**22
 _LEAST_FOR_TABLES = 2**20  # words times length; also for looking at the symmetries
+_LEAST_FOR_SHARED_LANES = 2**22  # words
 _LEAST_STEPS_TO_SPLIT = 2**18
 _LARGEST_BLOCK = 2**12
 _MOST_FOUND = 2**20
@@ -57,7 +58,7 @@ class Walker:
         )
         most = min(_LARGEST_BLOCK, 4 * math.isqrt(coset.size))
         if self._tabled:
-            most = int(min(most, max(4 * _CACHE_BYTES / layout.bytes_held, 256)))
+            most = int(min(most, max(_CACHE_BYTES / layout.bytes_held, 256)))
         self._outer, self.block_size = len(code.rows), 1
         for radix in code.radices[:0:-1]:
             if self.block_size * radix > (most if self.block_size > 1 else 2**20 // n):
@@ -65,22 +66,27 @@ class Walker:
             self._outer, self.block_size = self._outer - 1, self.block_size * radix
         self._tabled &= self.block_size >= 16
 
-        self._has_bins = not for_finding and statistic.key_range <= min(_MOST_BINS, 4 * coset.size)
+        has_bins = not for_finding and self._fits_bins(coset.size)
         self._words_per_lane = 1
-        if self._tabled and self._has_bins and coset.size >= 2**22:
+        if self._tabled and has_bins and coset.size >= _LEAST_FOR_SHARED_LANES:
             fitting = (k for k in (4, 3, 2, 1) if k == 1 or statistic.key_range**k <= 2**16)
             self._words_per_lane = next(k for k in fitting if self.block_size % k == 0)
 
         if self._tabled:
-            reading = layout.bytes_read / self._words_per_lane / 40
+            reading = layout.bytes_read / self._words_per_lane / 50
         else:
             reading = n * statistic.key_words / 2
-        counting = 0.5 / self._words_per_lane if self._has_bins else 4 + statistic.key_words
+        counting = (
+            0.35 / self._words_per_lane if has_bins or for_finding else 4 + statistic.key_words
+        )
         self._steps_per_word = reading + counting + (20 + 2 * n) / self.block_size
         self.memory = 64 * layout.modulus * statistic.key_words * len(set(self._symbols.phases))
 
     def __reduce__(self) -> tuple:
         return Walker, self._arguments
+
+    def _fits_bins(self, words: int) -> bool:
+        return self._statistic.key_range <= min(_MOST_BINS, 4 * words)
 
     def steps(self, words: int) -> int:
         """Estimate the cost of visiting so many words."""
@@ -118,7 +124,7 @@ class Walker:
 
     def count(self, numbers: range) -> Terms:
         """Enumerate fewer than 2^32 words."""
-        if not self._has_bins:
+        if self._words_per_lane == 1 and not self._fits_bins(len(numbers)):
             tally = Tally(self._statistic.key_words, 1)
             self._visit(numbers, Counter(tally))
             return Terms(tally.rows(), self._statistic.key_words)
@@ -191,7 +197,7 @@ class Walk(Method):
         super().__init__(coset, statistic)
         self._walker = Walker(coset, statistic)
         self._group = [Symmetry(1, 0)]
-        if coset.size * statistic.n >= _LEAST_FOR_TABLES:
+        if _LEAST_FOR_TABLES // statistic.n <= coset.size < HIGHEST_COST << 12:
             self._group = coset.stabiliser(statistic.symmetries())
         self.steps = self._walker.steps(coset.size // len(self._group))
         self.memory = self._walker.memory + 96 * (statistic.key_words + 1) * self.most_terms

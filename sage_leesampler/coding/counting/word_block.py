@@ -3,9 +3,11 @@ Blocks of words, laid out so that a kernel finds the keys of all their sums with
 """
 
 import math
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ..._kernels.word_block import TABLE_PADDING, ListedBlock, TabledBlock, WordBlock
 from .statistics import Statistic
@@ -35,6 +37,7 @@ class Layout(NamedTuple):
     modulus: int
     key_range: int
     words_per_lane: int = 1
+    narrowest: str = "u2"  # of the lane types that the kernel at hand takes
 
     @property
     def group_size(self) -> int:
@@ -46,7 +49,9 @@ class Layout(NamedTuple):
 
     @property
     def lane_type(self) -> np.dtype:
-        return np.promote_types(np.min_scalar_type(self.key_range**self.words_per_lane - 1), "u2")
+        return np.promote_types(
+            np.min_scalar_type(self.key_range**self.words_per_lane - 1), self.narrowest
+        )
 
     @property
     def bytes_read(self) -> float:
@@ -70,6 +75,7 @@ def tabled_block(
     statistic: Statistic,
     varies: np.ndarray,
     words_per_lane: int = 1,
+    narrowest: str = "u2",
 ) -> WordBlock:
     """
     Return a block that is quick to use, for keys of one word.
@@ -80,19 +86,18 @@ def tabled_block(
     values, offsets = symbols.values(statistic)
     m, used = symbols.modulus, words.any(axis=0)
     moving = np.flatnonzero(used & varies)
-    layout = Layout(len(moving), m, statistic.key_range, words_per_lane)
+    layout = Layout(len(moving), m, statistic.key_range, words_per_lane, narrowest)
     keys = values[:, 0].astype(layout.lane_type)
     place_values = [statistic.key_range**k for k in range(words_per_lane)]
     lanes = len(words) // words_per_lane
-    places = (words + offsets).T.reshape(-1, words_per_lane, lanes)
+    columns = np.array(words.T, dtype=np.intp, order="C").reshape(-1, words_per_lane, lanes)
+    sums = [sliding_window_view(keys * keys.dtype.type(value), m) for value in place_values]
 
     def rows(column: int, symbols: int) -> np.ndarray:
         """Return the lanes of one coordinate for each symbol of the other summand."""
-        added = np.arange(symbols)[:, None]
-        return sum(  # type: ignore[return-value]
-            keys[at + added] * keys.dtype.type(value)
-            for at, value in zip(places[column], place_values, strict=True)
-        )
+        window = slice(offsets[column], offsets[column] + symbols)
+        parts = zip(sums, columns[column], strict=True)
+        return reduce(np.add, (of[window].take(inner, axis=1) for of, inner in parts))
 
     groups, strides = np.zeros((2, layout.groups, layout.group_size), dtype=np.uint32)
     groups.flat[: len(moving)] = moving
@@ -103,7 +108,7 @@ def tabled_block(
         for column in group[group_strides > 0]:
             table = (rows(column, m)[:, None] + table).reshape(-1, lanes)
         tables.append(table)
-    for column in np.flatnonzero(used & ~varies):
+    for column in np.flatnonzero(used & ~varies).tolist():
         tables[-1] += rows(column, 1)
     firsts = np.cumsum([0, *map(len, tables[:-1])], dtype=np.uint32)
     table = np.concatenate([*tables, np.zeros(TABLE_PADDING, dtype=keys.dtype)], axis=None)

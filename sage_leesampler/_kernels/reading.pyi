@@ -1,0 +1,3 @@
+import numpy as np
+
+def machine_integers(entries: list) -> np.ndarray: ...

@@ -1,0 +1,148 @@
+"""The three devices of the profile engine, and when the planner takes it."""
+
+import math
+import pickle
+
+import numpy as np
+import pytest
+from hypothesis import given
+
+from sage_leesampler import InfeasibleError, ZqLinearCode, lattices, zq_codes
+from sage_leesampler.sampling import planner, profile_classes
+
+from sage.coding.hamming_code import HammingCode
+from sage.misc.randstate import set_random_seed
+from sage.rings.finite_rings.finite_field_constructor import GF
+
+from truth import LEVEL, REJECTED, coset_words, p_value, small_cosets
+
+STORED, REJECTED_FROM_THE_COSET, ARRANGED = range(3)
+
+
+def word_law(rows, q, s, t):
+    words = coset_words(rows, q, t)
+    masses = np.exp(-math.pi * ((np.arange(q)[:, None] + q * np.arange(-20, 20)) / s) ** 2).sum(1)
+    return dict(zip(map(tuple, words.tolist()), masses[words].prod(axis=1), strict=True))
+
+
+def devices(sampler):
+    return set(sampler._law.engine._classes._devices.tolist())
+
+
+@given(small_cosets(moduli=range(2, 10)))
+@pytest.mark.parametrize("device", [STORED, REJECTED_FROM_THE_COSET, ARRANGED])
+def test_each_device_alone_gives_the_law(device, coset):
+    rows, q, t = coset
+    sources = profile_classes.ProfileClasses.sources
+
+    def forced(self, workers):
+        self._devices[:] = device
+        self.random_words[:] = 200
+        return sources(self, workers)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(profile_classes.ProfileClasses, "sources", forced)
+        sampler = ZqLinearCode(rows, q).discrete_gaussian_sampler(
+            s=0.7 * q, t=t, algorithm="profile"
+        )
+    least = int(sampler._code.modulus())  # the engine works modulo this divisor of q
+    rows = np.vstack([rows, q * np.eye(len(t), dtype=int)])
+    assert p_value(sampler.sample(10_000, rng=1) % least, word_law(rows, least, 0.7 * q, t)) > LEVEL
+
+
+@pytest.mark.parametrize("shift", [0, 1, 2])
+def test_stored_orbits_and_rejection_together(shift, monkeypatch):
+    monkeypatch.setattr(profile_classes, "_WORDS_STORED_FOR_SPEED", 300)
+    rng = np.random.default_rng(1)
+    rows = np.vstack(
+        [np.ones(16, int), rng.integers(4, size=(4, 16)), 2 * rng.integers(2, size=(2, 16))]
+    )
+    t = shift * rng.integers(2, size=16)
+    sampler = ZqLinearCode(rows, 4).discrete_gaussian_sampler(s=4, t=t, algorithm="profile")
+    assert {STORED, REJECTED_FROM_THE_COSET} <= devices(sampler)
+    samples = sampler.sample(300_000, rng=1)
+    assert p_value(samples % 4, word_law(rows, 4, 4, t)) > LEVEL
+    assert p_value(samples % 4, word_law(rows, 4, 3.6, t)) < REJECTED
+    assert np.array_equal(
+        sampler.sample(10**5, rng=1, threads=1), sampler.sample(10**5, rng=1, threads=3)
+    )
+
+
+def test_a_quarter_of_the_barnes_wall_code_is_stored(monkeypatch):
+    stored, make = [], profile_classes.StoredWords
+    monkeypatch.setattr(
+        profile_classes, "StoredWords", lambda *a: stored.append(len(a[3])) or make(*a)
+    )
+    lattices.E8().discrete_gaussian_sampler(s=3, algorithm="profile")
+    lattices.BarnesWall(16).discrete_gaussian_sampler(s=3, algorithm="profile")
+    assert stored[0] == 8 and 2**18 <= stored[1] < 1.1 * 2**18
+
+
+@pytest.mark.parametrize("odd", [0, 1])
+def test_even_weight_codes_choose_k_out_of_n(odd):
+    t = [odd] + [0] * 7
+    sampler = lattices.D(8).discrete_gaussian_sampler(s=1.5, t=t, algorithm="profile")
+    assert devices(sampler) == {ARRANGED}
+    rows = np.array(lattices.D(8).basis_matrix().rows())
+    assert p_value(sampler.sample(10**6, rng=1) % 2, word_law(rows, 2, 1.5, t)) > LEVEL
+
+
+@pytest.mark.parametrize(
+    ("code", "s"),
+    [
+        (lambda: lattices.BarnesWall(16), 1.9),
+        (lambda: lattices.BarnesWall(16), 3.26),
+        (lambda: lattices.BarnesWall(32), 2.4),
+        (lambda: HammingCode(GF(2), 6), 1.1),
+    ],
+)
+def test_norms_match_the_enumerator(code, s):
+    code = code()
+    profiles = code.lee_weight_profiles()
+    q, terms = 2 * len(next(iter(profiles))) - 2, 300
+    # The theta series, from the enumerator and the series of each coset of qZ.
+    points = [np.arange(j - 16, 17, q) ** 2 for j in range(q // 2 + 1)]
+    thetas = [np.bincount(x, np.exp(-math.pi * x / s**2), minlength=terms)[:terms] for x in points]
+    law = np.zeros(terms)
+    for profile, count in profiles.items():
+        series = np.array([float(count)])
+        for j in np.repeat(np.arange(len(profile)), profile):
+            series = np.convolve(series, thetas[j])[:terms]
+        law += series
+    samples = code.discrete_gaussian_sampler(s=s, algorithm="profile").sample(10**5, rng=1)
+    norms = (samples**2).sum(axis=1, keepdims=True)
+    assert p_value(norms, {(k,): weight for k, weight in enumerate(law)}) > LEVEL
+
+
+def test_a_real_centre_is_refused_and_leaves_the_sampler_usable():
+    sampler = lattices.E8().discrete_gaussian_sampler(s=0.05, algorithm="profile")
+    with pytest.raises(ValueError, match="t - c to be integral"):
+        sampler.set_c([0.5] * 8)
+    sampler.set_c([2] * 8)
+    copy = pickle.loads(pickle.dumps(sampler))
+    assert copy.algorithm() == "profile" and list(copy()) == [2] * 8
+    assert list(sampler(c=[10**30] * 8)) == [10**30] * 8
+
+
+def test_the_planner_takes_profiles_where_the_trellis_is_large():
+    set_random_seed(1)
+    assert lattices.E8().discrete_gaussian_sampler(s=3).algorithm() == "trellis"
+    code = zq_codes.RandomCode(300, 22, 2)
+    sampler = code.discrete_gaussian_sampler(s=3)
+    assert sampler.algorithm() == "profile" and sampler() in code
+    with pytest.raises(InfeasibleError, match="trellis"):
+        sampler.set_c([0.5] * 300)
+
+
+def test_a_real_centre_moves_a_default_sampler_to_the_trellis(monkeypatch):
+    monkeypatch.setattr(planner, "_QUICK_TRELLIS", 0)
+    sampler = zq_codes.KerdockCode(7).discrete_gaussian_sampler(s=3)
+    assert sampler.algorithm() == "profile"
+    sampler.set_c([0.5] * 128)
+    assert sampler.algorithm() == "trellis"
+
+
+def test_a_refusal_names_both_engines():
+    set_random_seed(1)
+    with pytest.raises(InfeasibleError, match=r"trellis.*profile engine"):
+        zq_codes.RandomCode(200, 100, 4).discrete_gaussian_sampler(s=3)
