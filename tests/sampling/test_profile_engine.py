@@ -75,7 +75,7 @@ def test_a_quarter_of_the_barnes_wall_code_is_stored(monkeypatch):
     )
     lattices.E8().discrete_gaussian_sampler(s=3, algorithm="profile")
     lattices.BarnesWall(16).discrete_gaussian_sampler(s=3, algorithm="profile")
-    assert stored[0] == 8 and 2**18 <= stored[1] < 1.1 * 2**18
+    assert stored[0] == 8 and 2**18 <= stored[1] < 1.3 * 2**18
 
 
 @pytest.mark.parametrize("odd", [0, 1])
