@@ -24,9 +24,11 @@ from .coding.enumerators import (
     lee_weight_enumerator,
     symmetrized_weight_enumerator,
 )
-from .coding.lee_metric import gray_map, lee_weight, lee_weight_profile
+from .coding.lee_metric import binary_levels, gray_map, lee_weight, lee_weight_profile
+from .coding.multilevel_code import MultilevelCode
+from .coding.schur import profile_from_schur_weights, schur_product, schur_weights
 from .coding.zq_linear_code import ZqLinearCode
-from .geometry.constructions import construction_a, qary_code
+from .geometry.constructions import construction_a, multilevel_code, qary_code
 from .geometry.profiles import lee_weight_profiles
 from .limits import InfeasibleError
 from .sampling.codeword_sampler import lee_codeword_sampler
@@ -36,7 +38,9 @@ from .sampling.sampler import DiscreteGaussianDistributionCosetSampler, discrete
 __all__ = [
     "DiscreteGaussianDistributionCosetSampler",
     "InfeasibleError",
+    "MultilevelCode",
     "ZqLinearCode",
+    "binary_levels",
     "codewords",
     "complete_weight_enumerator",
     "construction_a",
@@ -52,8 +56,12 @@ __all__ = [
     "lee_weight_profiles",
     "minimum_euclidean_distance",
     "minimum_lee_distance",
+    "multilevel_code",
+    "profile_from_schur_weights",
     "qary_code",
     "random_codeword",
+    "schur_product",
+    "schur_weights",
     "symmetrized_weight_enumerator",
     "zq_codes",
 ]

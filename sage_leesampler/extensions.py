@@ -13,8 +13,10 @@ from sage.modules.free_quadratic_module_integer_symmetric import (
 from sage.stats.distributions import catalog
 
 from .coding import distances, enumerators
+from .coding.multilevel_code import MultilevelCode
+from .coding.schur import schur_product
 from .coding.zq_linear_code import ZqLinearCode
-from .geometry.constructions import construction_a, qary_code
+from .geometry.constructions import construction_a, lattice, multilevel_code, qary_code
 from .geometry.profiles import lee_weight_profiles
 from .sampling.codeword_sampler import lee_codeword_sampler
 from .sampling.codewords import codewords, random_codeword
@@ -29,7 +31,7 @@ def _add(owners: Iterable[Any], members: Iterable[Any]) -> None:
 
 
 _add(
-    [AbstractLinearCode, ZqLinearCode],
+    [AbstractLinearCode, MultilevelCode, ZqLinearCode],
     [
         codewords,
         construction_a,
@@ -43,12 +45,15 @@ _add(
         enumerators.symmetrized_weight_enumerator,
         lee_codeword_sampler,
         lee_weight_profiles,
+        multilevel_code,
         random_codeword,
     ],
 )
-_add([ZqLinearCode], [enumerators.weight_distribution])
+_add([AbstractLinearCode, ZqLinearCode], [schur_product])
+_add([MultilevelCode, ZqLinearCode], [enumerators.weight_distribution])
+_add([MultilevelCode], [lattice])
 _add(
     [FreeModule_submodule_with_basis_integer, FreeQuadraticModule_integer_symmetric],
-    [discrete_gaussian_sampler, lee_weight_profiles, qary_code],
+    [discrete_gaussian_sampler, lee_weight_profiles, multilevel_code, qary_code],
 )
 _add([catalog], [DiscreteGaussianDistributionCosetSampler])

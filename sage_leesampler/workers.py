@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from typing import Any, TypeAlias, TypeVar
+from uuid import uuid4
 
 from tqdm.auto import tqdm
 
@@ -52,6 +53,11 @@ def _no_collection() -> Iterator[None]:
     finally:
         if collecting:
             gc.enable()
+
+
+def _call(function: Callable[..., _Result], arguments: tuple, _ticket: int) -> _Result:
+    """The ticket keeps Dask from taking this task for an equal one that was cancelled."""
+    return function(*arguments)
 
 
 class Workers:
@@ -126,7 +132,7 @@ class Workers:
                 yield function(*arguments)
                 self.advance(steps)
                 continue
-            self._submitted.append((steps, pool.submit(function, *arguments)))
+            self._submitted.append((steps, pool.submit(_call, function, arguments, uuid4().int)))
             if len(self._submitted) > at_once:
                 yield self._next_result()
         while self._submitted:

@@ -6,13 +6,20 @@ cdef extern from *:
     #define VECTORISED void
     #endif
     typedef unsigned long long four_words __attribute__((vector_size(32), aligned(1), may_alias));
+    #define zero_lanes(words) ((four_words)((words) == 0))
     #define four_copies(word) ((four_words){word, word, word, word})
     """
     # As a return type: no value, and a second copy in AVX2 that the loader picks if it can run.
     ctypedef void vectorised "VECTORISED"
 
+    # For the helpers of such a function, which then get its instructions.
+    ctypedef void inlined "__attribute__((always_inline)) void"
+
     ctypedef unsigned long long four_words  # a vector, at any address
     four_words four_copies(unsigned long long word) nogil
+    four_words zero_lanes(four_words words) nogil  # all ones where a word is 0
     ctypedef unsigned long long uint128_t "unsigned __int128"
     bint unlikely(bint) nogil
     void prefetch "__builtin_prefetch"(const void* address) nogil
+    int popcount "__builtin_popcountll"(unsigned long long word) nogil
+    int trailing_zeros "__builtin_ctzll"(unsigned long long word) nogil

@@ -14,17 +14,8 @@ cdef enum:
     BATCH = 32  # rows whose choices are all made before the first word is written
 
 
-cdef struct Choice:
-    Py_ssize_t which       # class
-    Py_ssize_t symmetry    # to apply to the word, 0 for none
-    const int64_t* number  # of a stored word
-
-
 cdef class WordSource:
     """A way to draw from some classes."""
-
-    cdef Py_ssize_t n
-    cdef uint32_t q
 
     cdef int begin(self, Choice* choice, Bits* bits) except -1 nogil:
         """Do what is worth doing early, to keep several cache misses in flight."""
@@ -32,7 +23,7 @@ cdef class WordSource:
         return 0
 
     cdef int draw(self, const Choice* choice, uint32_t* word, Bits* bits) except -1 nogil:
-        """Write n residues. After them come n words of scratch, which hold a permutation."""
+        """Write n residues. After them come a permutation of the places, and then the scratch."""
         return 0
 
 
@@ -177,6 +168,7 @@ cdef class ProfileWords(Stage):
 
     cdef readonly Table table
     cdef tuple sources
+    cdef Py_ssize_t scratch
     cdef (void*)[3] addresses  # of the sources, to reach them without the GIL
     cdef const int64_t[::1] source_of
     cdef const uint32_t[:, :, ::1] handles
@@ -185,12 +177,13 @@ cdef class ProfileWords(Stage):
         self.table, self.sources = table, tuple(sources)
         for i, source in enumerate(self.sources):
             self.addresses[i] = <void*>source
+            self.scratch = max(self.scratch, (<WordSource?>source).scratch)
         self.source_of, self.handles = source_of, handles
         self.fixed_units, self.spare_words = 1, table.doubt + mean_words
 
     cdef int run(self, Block* block, Bits* bits) except -1 nogil:
         cdef Py_ssize_t i, row = 0, n = block.n
-        cdef uint32_t* word = <uint32_t*>malloc(8 * n)
+        cdef uint32_t* word = <uint32_t*>malloc(8 * (n + self.scratch))
         if word == NULL:
             with gil:
                 raise MemoryError

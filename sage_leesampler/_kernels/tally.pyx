@@ -29,6 +29,9 @@ cdef class Tally:
         free(self.table.rows)
         free(self.table.slots)
 
+    def __len__(self):
+        return self.table.size
+
     def rows(self):
         """Return a copy of the terms."""
         rows = np.empty((self.table.size, self.table.width), dtype=np.uint64)

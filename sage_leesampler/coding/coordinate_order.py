@@ -12,7 +12,8 @@ import numpy as np
 
 from .._kernels.sifting import sift
 from .howell import HowellForm, kernel_buffer
-from .trellis_shape import TrellisShape
+from .levels import LevelChain
+from .trellis_shape import ChainShape, TrellisShape
 
 _SMALL_TRELLIS = 50_000  # edges; this many stay in cache
 
@@ -23,8 +24,10 @@ _MOST_WORK = 10**9
 _TEMPERATURES = np.geomspace(4, 0.5, 100)  # of one run, in bits of state summed over the cuts
 
 
-def best_shape(code: HowellForm, most_work: int = _MOST_WORK) -> TrellisShape:
-    """Return the smallest trellis that a bounded search finds."""
+def best_shape(code: HowellForm | LevelChain, most_work: int = _MOST_WORK) -> TrellisShape:
+    """Return the smallest trellis that a bounded search finds. A chain keeps its order."""
+    if isinstance(code, LevelChain):
+        return ChainShape(code)
     given = TrellisShape(code)
     if given.edges <= _SMALL_TRELLIS:
         return given

@@ -9,11 +9,12 @@ from sage.rings.integer import Integer
 
 from ..limits import InfeasibleError
 from .brouwer_zimmermann import LARGEST_MODULUS, InformationSetSearch, scale_of, steps_per_set
-from .counting.method import Coset
+from .counting.method import Coset, Method
 from .counting.planner import METHODS, Request
 from .counting.statistics import Weight
 from .enumerators import Options
-from .zq_linear_code import read_coset
+from .levels import LevelChain
+from .reading import read_coset
 
 _INFORMATION_SETS = "information_sets"
 _PROBE_STEPS = 3 * 10**8  # to find a light word, on which the estimate of the proof's cost rests
@@ -61,6 +62,22 @@ def _minimum_weight(code: Any, t: Any, power: int, options: Options) -> Integer:
     request, coset = Request((*METHODS, _INFORMATION_SETS), **options), read_coset(code, t)
     if not any(coset.shift) and coset.size == 1:
         raise ValueError("the zero code has no nonzero word, and so no minimum distance")
+    if isinstance(coset.code, LevelChain):
+        return Integer(_lightest_by_levels(coset, power, request))
+    return Integer(_lightest_by_summands(coset, power, request))
+
+
+def _lightest_by_levels(coset: Coset, power: int, request: Request) -> int:
+    if any(coset.shift) or request.algorithm not in (None, _INFORMATION_SETS):
+        return _lightest_counted(
+            request.plan(coset, Weight(coset.code.q, coset.code.n, power)), request
+        )
+    # Two words that first differ at level j differ by odd multiples of 2^j on a codeword there.
+    levels = [(j, Coset.of(code)) for j, code in enumerate(coset.code.codes) if len(code.rows)]
+    return min(_lightest_by_summands(level, 1, request) << j * power for j, level in levels)
+
+
+def _lightest_by_summands(coset: Coset, power: int, request: Request) -> int:
     parts = [coset]
     if request.algorithm in (None, _INFORMATION_SETS):
         parts = [coset.restricted(columns) for columns in coset.code.summands()]
@@ -68,7 +85,7 @@ def _minimum_weight(code: Any, t: Any, power: int, options: Options) -> Integer:
     shifted = [part for part in parts if any(part.shift)]
     needed = dict.fromkeys(shifted or (part for part in parts if part.size > 1))
     lightest = {part: _lightest(part, power, request) for part in needed}
-    return Integer(sum(map(lightest.__getitem__, shifted)) or min(lightest.values()))
+    return sum(map(lightest.__getitem__, shifted)) or min(lightest.values())
 
 
 def _lightest(coset: Coset, power: int, request: Request) -> int:
@@ -88,7 +105,12 @@ def _lightest(coset: Coset, power: int, request: Request) -> int:
             method = request.plan(coset, weight, search.steps)
         if search.steps < method.cost:
             return _prove(search, request)
-    return min(filter(None, weight.weights(request.run(method).keys)))
+    return _lightest_counted(method, request)
+
+
+def _lightest_counted(method: Method, request: Request) -> int:
+    assert isinstance(method.statistic, Weight)
+    return min(filter(None, method.statistic.weights(request.run(method).keys)))
 
 
 def _probe(coset: Coset, power: int, request: Request, steps: int) -> InformationSetSearch:

@@ -14,7 +14,7 @@ from sage.rings.polynomial.polynomial_ring_constructor import PolynomialRing
 from .counting.method import Coset, Method
 from .counting.planner import Request
 from .counting.statistics import CompleteProfile, HammingProfile, LeeProfile, Profile, Weight
-from .zq_linear_code import read_coset
+from .reading import read_coset
 
 _BYTES_PER_TERM = 300  # in a dictionary or a polynomial, besides its profile and its count
 

@@ -1,5 +1,5 @@
 r"""
-The Lee metric on single words.
+Single words: their Lee weights, Gray images and binary levels.
 """
 
 from typing import Any
@@ -10,10 +10,11 @@ from sage.modules.free_module_element import FreeModuleElement, vector
 from sage.rings.finite_rings.finite_field_constructor import GF
 from sage.rings.integer import Integer
 
-from ..integers import integer_vector, modulus_for
+from ..integers import integer_rows, integer_vector, modulus_for
 from ..limits import InfeasibleError, approximately
 from .counting.statistics import lee_weights
 from .howell import residues
+from .levels import level_count
 
 _LONGEST_RESULT = 10**8
 
@@ -93,3 +94,27 @@ def gray_map(v: Any, q: Any = None) -> FreeModuleElement:
     for bit in range(q.bit_length() - 2):
         image = np.hstack([image, image ^ (word[:, None] >> bit & 1).astype(np.uint8)])
     return vector(GF(2), image.ravel().tolist())
+
+
+def binary_levels(v: Any, q: Any = None) -> list[FreeModuleElement]:
+    r"""
+    Return the binary words `c_0, \ldots, c_{L-1}` with `v = c_0 + 2 c_1 + \cdots` mod `q = 2^L`.
+
+    The arguments are those of :func:`lee_weight`.
+
+    EXAMPLES::
+
+        sage: from sage_leesampler import *
+        sage: binary_levels([1, 1, 2, 0, 3, 2, 1, 2], 4)
+        [(1, 1, 0, 0, 1, 0, 1, 0), (0, 0, 1, 0, 1, 1, 0, 1)]
+    """
+    word, q = _read_word(v, q)
+    return [vector(GF(2), (word >> j & 1).tolist()) for j in range(level_count(q))]
+
+
+def read_levels(levels: Any) -> np.ndarray:
+    """Read binary words of one length as rows."""
+    rows, modulus = integer_rows(levels, "levels")
+    if modulus not in (None, 2) or not np.isin(rows, (0, 1)).all():
+        raise ValueError("levels must be binary words, over GF(2) or of the integers 0 and 1")
+    return rows.astype(np.int64)

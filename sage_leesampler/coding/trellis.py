@@ -16,7 +16,7 @@ import numpy as np
 
 from .._kernels.trellis_walk import LONGEST_SECTION
 from .howell import HowellForm
-from .trellis_shape import TrellisShape
+from .trellis_shape import ChainShape, TrellisShape
 
 MOST_EDGES = 2**32 - 1  # they are numbered in 32 bits
 
@@ -51,8 +51,11 @@ class Trellis:
 
     def __init__(self, shape: TrellisShape, merged: bool = True) -> None:
         """Unless sections are ``merged`` to suit a walk, each has one position."""
-        cuts = _cuts(shape) if merged else range(shape.code.n + 1)
-        self.sections = list(_sections(shape, cuts))
+        if isinstance(shape, ChainShape):
+            self.sections = list(_chain_sections(shape))
+        else:
+            cuts = _cuts(shape) if merged else range(shape.code.n + 1)
+            self.sections = list(_sections(shape, cuts))
 
     def state_sums(self, weights: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
         """
@@ -91,6 +94,13 @@ def _cuts(shape: TrellisShape) -> list[int]:
     while cuts[-1] < n:
         cuts.append(following[cuts[-1]])
     return cuts
+
+
+def _chain_sections(shape: ChainShape) -> Iterator[Section]:
+    place_values = 2 ** np.arange(shape.levels, dtype=np.uint32)
+    cuts = range(0, shape.bits.code.n + 1, shape.levels)
+    for i, section in enumerate(_sections(shape.bits, cuts)):
+        yield Section(i, i + 1, section.edges, (section.words @ place_values)[:, None])
 
 
 def _sections(shape: TrellisShape, cuts: Sequence[int]) -> Iterator[Section]:

@@ -10,25 +10,21 @@ import numpy as np
 
 from sage.categories.modules import Modules
 from sage.coding.abstract_code import AbstractCode
+from sage.coding.linear_code import LinearCode
 from sage.coding.linear_code_no_metric import AbstractLinearCodeNoMetric
 from sage.misc.prandom import randrange
 from sage.modules.free_module import FreeModule
 from sage.modules.free_module_element import FreeModuleElement
+from sage.rings.finite_rings.finite_field_constructor import GF
 from sage.rings.finite_rings.integer_mod_ring import IntegerModRing
 from sage.rings.integer import Integer
-from sage.structure.coerce_dict import MonoDict
 from sage.structure.element import Matrix
 from sage.structure.parent import Parent
 
-from ..integers import integer_rows, integer_vector, modulus_for, sage_matrix
-from ..reals import described, exact_vector, is_sequence
+from ..integers import integer_rows, modulus_for, sage_matrix
 from .coordinate_order import best_shape
-from .counting.method import Coset
 from .howell import HowellForm
 from .trellis_shape import TrellisShape
-
-# Weakly keyed by identity, so that Sage's codes and their pickles stay as they are.
-_CONVERTED = MonoDict()
 
 
 class ZqLinearCode(AbstractCode):
@@ -140,6 +136,11 @@ class ZqLinearCode(AbstractCode):
 
     def _an_element_(self) -> FreeModuleElement:
         return self._vector(self._form.word([1] * len(self._form.rows)))
+
+    def _as_sage_code(self) -> AbstractCode:
+        """Return a code with a prime modulus as one of Sage's, which cannot be the zero code."""
+        rows = sage_matrix(self._form.rows, GF(self._form.q))
+        return LinearCode(rows) if rows.nrows() else self
 
     @cached_property
     def _trellis_shape(self) -> TrellisShape:
@@ -259,28 +260,3 @@ def immutable_vector(space: Parent, entries: list) -> FreeModuleElement:
 def _read(generator: Any, q: Any) -> HowellForm:
     rows, modulus = integer_rows(generator, "the generator matrix")
     return HowellForm(rows, modulus_for(q, modulus, "the generator matrix"))
-
-
-def as_zq_code(code: Any) -> ZqLinearCode:
-    """Return a code of ours or of Sage's as a ZqLinearCode."""
-    if isinstance(code, ZqLinearCode):
-        return code
-    if not isinstance(code, AbstractLinearCodeNoMetric):
-        raise TypeError(f"code must be a linear code, not {described(code)}")
-    if code not in _CONVERTED:
-        _CONVERTED[code] = ZqLinearCode(code)
-    return _CONVERTED[code]
-
-
-def read_coset(code: Any, t: Any) -> Coset:
-    """Return C + t for a code of ours or of Sage's. ``None`` and 0 stand for no shift."""
-    form = as_zq_code(code)._form
-    if not is_sequence(t):
-        exact_vector(t, form.n, "t")  # refuses all but the origin
-        return Coset.of(form)
-    shift, modulus = integer_vector(t, "t")
-    if len(shift) != form.n:
-        raise ValueError(f"t must have length {form.n}, not {len(shift)}")
-    if modulus not in (None, form.q):
-        raise ValueError(f"t holds residues mod {modulus}, but the code is over Z_{form.q}")
-    return Coset.of(form, shift)

@@ -23,7 +23,7 @@ def lee_weight_profiles(
 
     INPUT:
 
-    - ``code`` -- a linear code; or a lattice, in any form that :func:`qary_code` takes
+    - ``code`` -- a linear or multilevel code; or a lattice, as in :func:`qary_code`
     - ``q`` -- (default: the code's own, or the least for a lattice) as in :func:`qary_code`
     - ``t`` -- (default: zero) a vector of integers or residues
     - ``algorithm`` -- (default: ``None``, the cheapest) one of
@@ -31,6 +31,7 @@ def lee_weight_profiles(
       - ``"walk"`` -- visit one word of each orbit of the symmetries
       - ``"dual"`` -- count the dual code, and apply MacWilliams's identity
       - ``"trellis"`` -- sum polynomials over the trellis
+      - ``"multilevel"`` -- for `q = 2^L`, visit the words mod `q/2` and sum over the top bits
       - ``"direct_sum"`` -- count each direct summand in its cheapest way, and multiply
 
     - ``threads`` -- (default: all cores) the most threads to use

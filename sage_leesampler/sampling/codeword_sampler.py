@@ -10,7 +10,8 @@ from sage.modules.free_module_element import FreeModuleElement
 from sage.structure.sage_object import SageObject
 
 from ..coding.howell import remainders
-from ..coding.zq_linear_code import as_zq_code, immutable_vector
+from ..coding.reading import as_our_code
+from ..coding.zq_linear_code import immutable_vector
 from ..reals import exact_vector
 from .sampler import DiscreteGaussianDistributionCosetSampler, discrete_gaussian_sampler
 
@@ -32,7 +33,7 @@ class LeeCodewordSampler(SageObject):
 
     def __init__(self, code: Any, vectors: DiscreteGaussianDistributionCosetSampler) -> None:
         self._code, self._vectors = code, vectors
-        self._q, self._space = int(as_zq_code(code).modulus()), code.ambient_space()
+        self._q, self._space = int(as_our_code(code).modulus()), code.ambient_space()
 
     def __reduce__(self) -> tuple:
         return LeeCodewordSampler, (self._code, self._vectors)
@@ -99,7 +100,7 @@ def lee_codeword_sampler(
         sage: float((weights == 0).mean())  # abs tol 0.002
         0.3884
     """
-    ours = as_zq_code(code)
+    ours = as_our_code(code)
     centre = [-x for x in exact_vector(t, int(ours.length()), "t")]
     vectors = discrete_gaussian_sampler(
         ours, s=s, sigma=sigma, c=centre, algorithm=algorithm, max_cost=max_cost

@@ -24,7 +24,9 @@ from ..coding.counting.statistics import LeeProfile
 from ..coding.counting.trellis_sum import STEPS_PER_POSITION, TrellisSum
 from ..coding.counting.walk import Walk, Walker
 from ..coding.enumerators import Options, count_profiles
-from ..coding.zq_linear_code import immutable_vector, read_coset
+from ..coding.levels import LevelChain
+from ..coding.reading import read_coset
+from ..coding.zq_linear_code import immutable_vector
 from ..integers import integer_vector
 from ..limits import LONGEST_LENGTH
 from .profile_classes import ProfileClasses
@@ -60,15 +62,22 @@ def codewords(
     """
     request, coset = Request([Walk.name, TrellisSum.name], **options), read_coset(code, t)
     profile = _read_profile(profile, coset)
-    statistic = LeeProfile(coset.code.q, coset.code.n)
-    walker = Walker(coset, statistic, for_finding=True)
-    cost = cost_of(walker.steps(coset.size), walker.memory)
-    if ranked := _ranked_if_cheaper(coset, profile, cost, request):
-        words: Iterator[list[int]] = map(ranked.word, range(ranked.size))
-    else:
-        request.check("walking through the code", cost)
-        words = walker.words_with(statistic.keys_of_profiles(np.array([profile])), request.workers)
-    return map(partial(immutable_vector, code.ambient_space()), words)
+    return map(partial(immutable_vector, code.ambient_space()), _words(coset, profile, request))
+
+
+def _words(coset: Coset, profile: _Profile, request: Request) -> Iterator[list[int]]:
+    ranked = _ranked_if_needed(coset, profile, request)
+    if ranked is None:
+        statistic = LeeProfile(coset.code.q, coset.code.n)
+        walker = Walker(coset, statistic, for_finding=True)
+        cost = cost_of(walker.steps(coset.size), walker.memory)
+        ranked = _ranked_if_cheaper(coset, profile, cost, request)
+        if ranked is None:
+            request.check("walking through the code", cost)
+            return walker.words_with(
+                statistic.keys_of_profiles(np.array([profile])), request.workers
+            )
+    return map(ranked.word, range(ranked.size))
 
 
 def random_codeword(
@@ -119,17 +128,28 @@ def _read_profile(profile: Any, coset: Coset) -> _Profile:
     return tuple(numbers.tolist())
 
 
+def _ranked_if_needed(coset: Coset, profile: _Profile, request: Request) -> RankedWords | None:
+    """Return the words ranked along the trellis, if it is named or the code is not linear."""
+    if request.algorithm != TrellisSum.name:
+        if not isinstance(coset.code, LevelChain):
+            return None
+        if request.algorithm is not None:
+            raise ValueError("only the trellis finds the words of a code that is not linear")
+    return _prepared(RankedWords(coset, profile, best_shape(coset.code)), request)
+
+
 def _ranked_if_cheaper(
     coset: Coset, profile: _Profile, rival: int, request: Request
 ) -> RankedWords | None:
-    """Return the words ranked along the trellis, if it is named or beats a rival cost."""
-    named, n = request.algorithm == TrellisSum.name, coset.code.n
-    if not named and (request.algorithm or rival < n * STEPS_PER_POSITION or n > LONGEST_LENGTH):
+    """Return the words ranked along the trellis, if none is named and it beats a rival cost."""
+    n = coset.code.n
+    if request.algorithm or rival < n * STEPS_PER_POSITION or n > LONGEST_LENGTH:
         return None
-    shape = best_shape(coset.code) if named else best_shape(coset.code, search_work(rival))
-    ranked = RankedWords(coset, profile, shape)
-    if not named and ranked.cost > rival:
-        return None
+    ranked = RankedWords(coset, profile, best_shape(coset.code, search_work(rival)))
+    return _prepared(ranked, request) if ranked.cost <= rival else None
+
+
+def _prepared(ranked: RankedWords, request: Request) -> RankedWords:
     request.check("counting the words of this profile on the trellis", ranked.cost)
     with request.workers.job(ranked.steps):
         ranked.prepare(request.workers)
@@ -140,8 +160,10 @@ def _prepare(coset: Coset, profile: _Profile, request: Request) -> _Draw:
     """Return a function that draws a word. It depends on no earlier call, so seeds reproduce."""
     no_word = ValueError(f"no word has the profile {profile}")
     statistic = LeeProfile(coset.code.q, coset.code.n)
-    method = request.plan(coset, statistic)
-    ranked = _ranked_if_cheaper(coset, profile, method.cost + 20 * method.most_terms, request)
+    ranked = _ranked_if_needed(coset, profile, request)
+    if ranked is None:
+        method = request.plan(coset, statistic)
+        ranked = _ranked_if_cheaper(coset, profile, method.cost + 20 * method.most_terms, request)
     if ranked is None:
         size = count_profiles(method, request).get(profile)
         if size is None:

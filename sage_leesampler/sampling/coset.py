@@ -19,7 +19,6 @@ from ..geometry.gaussian import Width
 from ..integers import integer_array
 from ..reals import ExactReal, exact_real, fixed_point
 from .batch import draw_batch
-from .coordinate_step import CoordinateStep
 from .coset_family import LARGEST_CENTRE
 from .planner import Planner
 from .randomness import SAGE_REFINER, sage_bytes
@@ -54,9 +53,8 @@ class CosetGaussian:
         rest = sage_vector([x - offset for x, offset in zip(t, self._offsets, strict=True)])
         self._rest = rest or None
 
-        self.engine = engine = planner.engine(centre)
-        step = CoordinateStep(engine.alphabets, [width] * n, centre, self._offsets)
-        self.pipeline = Pipeline(engine.stages(step) + step.stages, n)
+        self.engine, stages = planner.prepare(width, centre, self._offsets)
+        self.pipeline = Pipeline(stages, n)
         self._space = FreeModule(ZZ, n)
         self._element = self._space.element_class
 

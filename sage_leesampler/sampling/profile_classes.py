@@ -10,7 +10,6 @@ The paper has three devices, and each class gets the one that suits its size:
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -21,6 +20,7 @@ from ..coding.counting.walk import Walker
 from ..coding.howell import combinations
 from ..limits import LONGEST_LENGTH
 from ..workers import Workers
+from .class_engine import Sources
 
 _STORED, _REJECTED, _ARRANGED = range(3)
 
@@ -30,14 +30,6 @@ _STEPS_PER_STORED_WORD = 40
 _BYTES_PER_STORED_WORD = 40  # at the peak, while they are sorted
 _LARGEST_PART = 2**10
 _NEVER = 2**80
-
-
-class Sources(NamedTuple):
-    """What the kernel needs. Row g of ``images`` is symmetry g, applied to every residue."""
-
-    sources: list[WordSource]
-    source_of: np.ndarray
-    images: np.ndarray
 
 
 class ProfileClasses:

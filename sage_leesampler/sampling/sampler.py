@@ -14,6 +14,7 @@ from sage.stats.distributions.discrete_gaussian_lattice import (
 )
 from sage.structure.element import Matrix
 
+from ..coding.reading import is_nonlinear
 from ..geometry.basis import BasisInverse
 from ..geometry.constructions import code_and_basis, hermite_basis
 from ..geometry.gaussian import Width
@@ -36,13 +37,14 @@ class DiscreteGaussianDistributionCosetSampler(DiscreteGaussianDistributionLatti
     INPUT:
 
     - ``B`` -- a lattice of full rank: an ``IntegerLattice``, a module over ``ZZ``, integer rows
-      that generate it, or a code, which stands for its Construction A
+      that generate it, or a code, which stands for its Construction A. A
+      :class:`MultilevelCode` stands for its periodic set, even if that is no lattice.
     - ``sigma``, ``s`` -- (default: ``sigma=1``) the width, given one way or the other;
       `s = \sigma \sqrt{2\pi}`
     - ``c`` -- (default: the origin) the centre, a real vector
     - ``t`` -- (default: the origin) the shift, a real vector
     - ``algorithm`` -- (default: ``None``, the cheapest) the engine that draws the codewords:
-      ``"trellis"``, or the paper's ``"profile"``, which needs ``t - c`` to be integral
+      ``"trellis"``; or, if ``t - c`` is integral, the paper's ``"profile"`` and ``"multilevel"``
     - ``max_cost`` -- (default: `10^8`) the most set-up to accept, in trellis edges of about
       22 bytes and 64 ns each; past it the constructor raises :class:`InfeasibleError`
 
@@ -116,9 +118,14 @@ class DiscreteGaussianDistributionCosetSampler(DiscreteGaussianDistributionLatti
 
     def __repr__(self) -> str:
         shift = f", t={self.t()}" if any(self._law.t) else ""
+        support = (
+            f"lattice with basis\n\n{self.B!r}"
+            if not is_nonlinear(self._code)
+            else f"the periodic set of {self._code}"
+        )
         return (
             f"Discrete Gaussian sampler with Gaussian parameter σ = {self.sigma()}, "  # noqa: RUF001
-            f"c={self.c()}{shift} over lattice with basis\n\n{self.B!r}"
+            f"c={self.c()}{shift} over {support}"
         )
 
     def __call__(self, c: Any = None, t: Any = None) -> FreeModuleElement:

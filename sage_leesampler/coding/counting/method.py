@@ -6,12 +6,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias
+from typing import Generic, TypeAlias, TypeVar
 
 import numpy as np
 
 from ...workers import Workers
-from ..howell import HowellForm
+from ..howell import HowellForm, residues
+from ..levels import LevelChain
 from .statistics import Statistic, Symmetry
 from .terms import Terms
 
@@ -27,31 +28,38 @@ def cost_of(steps: int, memory: int) -> int:
     return steps if memory <= _FREE_BYTES else max(steps, memory * DEFAULT_MAX_COST // _FREE_BYTES)
 
 
-@dataclass(frozen=True)
-class Coset:
-    """The words of ``code`` plus ``shift``, which is reduced so that equal cosets compare equal."""
+_Code = TypeVar("_Code", HowellForm, LevelChain)
 
-    code: HowellForm
+
+@dataclass(frozen=True)
+class Coset(Generic[_Code]):
+    """
+    The words of ``code`` plus ``shift``.
+
+    For a linear code the shift is reduced, so that equal cosets compare equal.
+    """
+
+    code: _Code
     shift: tuple[int, ...]
 
     @classmethod
-    def of(cls, code: HowellForm, shift: np.ndarray | None = None) -> "Coset":
+    def of(cls, code: _Code, shift: np.ndarray | None = None) -> "Coset":
         return cls(code, (0,) * code.n if shift is None else tuple(code.reduced(shift).tolist()))
 
     @cached_property
     def leader(self) -> np.ndarray:
         """The shift as an array."""
-        return np.array(self.shift, dtype=self.code.rows.dtype)
+        return residues(np.array(self.shift, dtype=object), self.code.q)
 
     @cached_property
     def size(self) -> int:
         return self.code.cardinality()
 
-    def restricted(self, columns: np.ndarray) -> "Coset":
+    def restricted(self: "Coset[HowellForm]", columns: np.ndarray) -> "Coset":
         """Keep these coordinates, in this order."""
         return Coset.of(self.code.restricted(columns), self.leader[columns])
 
-    def stabiliser(self, group: list[Symmetry]) -> list[Symmetry]:
+    def stabiliser(self: "Coset[HowellForm]", group: list[Symmetry]) -> list[Symmetry]:
         """Return the symmetries that map the coset to itself."""
         units, offsets = np.array(group, dtype=self.leader.dtype).T[..., None]
         moves = (units - 1) * self.leader + offsets

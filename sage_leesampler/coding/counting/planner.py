@@ -12,6 +12,8 @@ from typing import Any
 from ...limits import LONGEST_LENGTH, approximately, check_algorithm, check_cost, cost_limit
 from ...workers import Workers
 from ..coordinate_order import best_shape
+from ..levels import LevelChain
+from .by_levels import MOST_LEVELS, ByLevels
 from .direct_sum import STEPS_PER_SUMMAND, DirectSum
 from .dual import Dual, transform_for
 from .method import DEFAULT_MAX_COST, HIGHEST_COST, Coset, Method, cost_of
@@ -20,9 +22,10 @@ from .terms import Terms
 from .trellis_sum import STEPS_PER_POSITION, TrellisSum
 from .walk import Walk
 
-METHODS = (Walk.name, Dual.name, TrellisSum.name, DirectSum.name)
+METHODS = (Walk.name, Dual.name, TrellisSum.name, ByLevels.name, DirectSum.name)
 
 _QUICK = 500_000  # steps; nothing beats a walk this short
+_STEPS_TO_PLAN_LEVELS = 3 * 10**6
 
 
 def search_work(rival: float) -> int:
@@ -34,30 +37,44 @@ def cheapest(
     coset: Coset, statistic: Statistic, names: Sequence[str] = METHODS, rival: float = math.inf
 ) -> Method:
     """Return the best of the walk and the named methods, when the caller has a ``rival`` cost."""
-    best: Method = Walk(coset, statistic)
+    is_linear = not isinstance(coset.code, LevelChain)
+    best = _walk(coset, statistic)
     if best.cost <= _QUICK:
         return best
 
     def better(method: Method) -> Method:
         return min(best, method, key=lambda each: each.cost)
 
-    n = statistic.n
-    if DirectSum.name in names and len(summands := coset.code.summands()) > 1:
+    n, q = statistic.n, statistic.q
+    has_levels = q & (q - 1) == 0 and q <= 2**MOST_LEVELS and (q > 2 or not is_linear)
+    if ByLevels.name in names and has_levels and _STEPS_TO_PLAN_LEVELS + 100 * n * n < best.cost:
+        best = better(ByLevels(coset, statistic))
+    if is_linear and DirectSum.name in names and len(summands := coset.code.summands()) > 1:
         if len(summands) * STEPS_PER_SUMMAND < best.cost:
             best = better(_direct_sum(coset, statistic, summands))
         if best.name == DirectSum.name:  # the whole could win only by a small dual
             names = [name for name in names if name != TrellisSum.name]
     if n > LONGEST_LENGTH:
         return best
-    dual_size = statistic.q**n // coset.size
-    if Dual.name in names and dual_size < coset.size:
+    dual_size = q**n // coset.size
+    if is_linear and Dual.name in names and dual_size < coset.size:
         transform = transform_for(coset, statistic)
         if cost_of(transform.steps, transform.memory) < best.cost:
-            best = better(Dual(coset, statistic, partial(cheapest, names=[])))
+            best = better(_dual(coset, statistic))
     if TrellisSum.name in names and 2 * n * (STEPS_PER_POSITION + 50 * n) < best.cost:
         shape = best_shape(coset.code, search_work(min(best.cost, rival)))
         best = better(TrellisSum(coset, statistic, shape))
     return best
+
+
+def _walk(coset: Coset, statistic: Statistic) -> Method:
+    if isinstance(coset.code, LevelChain):
+        return ByLevels(coset, statistic, signed=False)
+    return Walk(coset, statistic)
+
+
+def _dual(coset: Coset, statistic: Statistic) -> Method:
+    return Dual(coset, statistic, partial(cheapest, names=[ByLevels.name]))
 
 
 def _direct_sum(coset: Coset, statistic: Statistic, summands: list) -> Method:
@@ -85,11 +102,16 @@ class Request:
 
     def plan(self, coset: Coset, statistic: Statistic, rival: float = math.inf) -> Method:
         """Return the named method, or else the cheapest."""
+        for_all = (None, Walk.name, TrellisSum.name, ByLevels.name)
+        if isinstance(coset.code, LevelChain) and self.algorithm not in for_all:
+            raise ValueError(f"algorithm {self.algorithm!r} needs a linear code, and this is none")
         match self.algorithm:
             case Walk.name:
-                return Walk(coset, statistic)
+                return _walk(coset, statistic)
+            case ByLevels.name:
+                return ByLevels(coset, statistic)
             case Dual.name:
-                return Dual(coset, statistic, partial(cheapest, names=[]))
+                return _dual(coset, statistic)
             case TrellisSum.name:
                 return TrellisSum(coset, statistic, best_shape(coset.code))
             case DirectSum.name:

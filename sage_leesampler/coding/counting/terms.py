@@ -51,9 +51,11 @@ class Terms(NamedTuple):
         return Terms.of(keys, self.limbs)
 
 
-def sum_of_multiples(multiples: Iterable[tuple[int, Terms]], key_words: int) -> Terms:
-    """Add up terms whose counts stay below 2^64."""
-    tally = Tally(key_words, 1)
+def sum_of_multiples(
+    multiples: Iterable[tuple[int, Terms]], key_words: int, largest: int = 2**64 - 1
+) -> Terms:
+    """Add up terms, to counts that are at most ``largest``."""
+    tally = Tally(key_words, limbs_for(largest))
     for factor, terms in multiples:
         tally.add_product(Terms.constant(factor, key_words).rows, terms.rows)
     return Terms(tally.rows(), key_words)

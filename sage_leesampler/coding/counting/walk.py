@@ -9,7 +9,6 @@ import math
 from collections import Counter as Multiset
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import tee
 from typing import Any
 
 import numpy as np
@@ -147,21 +146,26 @@ class Walker:
 
     def words_with(self, keys: np.ndarray, workers: Workers) -> Iterator[list[int]]:
         """Yield the words that have one of the keys, in rounds between which no thread runs."""
-        code, size, start = self._coset.code, self._coset.size, 0
-        while start < size:
-            found, goal = [], 4 * start
-            with workers.job(self.steps(size - start)):
-                steps = workers.task_steps(self.steps(size), portable=True) // 8
-                tasks, planned = tee(self.tasks([range(start, size)], steps, keys))
-                for hits, (_, (numbers, _)) in zip(
-                    workers.map(self.find, tasks, True), planned, strict=True
-                ):
+        code, size = self._coset.code, self._coset.size
+        steps = workers.task_steps(self.steps(size), portable=True) // 8
+        tasks, done = self.tasks([range(size)], steps, keys), 0
+        found: list[np.ndarray] = []
+
+        def one_round(least: int) -> Iterator[Task]:
+            nonlocal done
+            for task in tasks:
+                done = task[1][0].stop
+                yield task
+                if found and (done > least or sum(map(len, found)) > _MOST_FOUND):
+                    return
+
+        while done < size:
+            found.clear()
+            with workers.job(self.steps(size - done)):
+                for hits in workers.map(self.find, one_round(4 * done), portable=True):
                     found += [hits[:, 0]] if len(hits) else []
-                    start = numbers.stop
-                    if found and (start > goal or sum(map(len, found)) > _MOST_FOUND):
-                        break
-            for hits in found:
-                for some in np.array_split(hits, 1 + len(hits) * code.n // 2**16):
+            for numbers in found:
+                for some in np.array_split(numbers, 1 + len(numbers) * code.n // 2**16):
                     digits = digits_of(some, code.radices).astype(code.rows.dtype)
                     yield from ((digits @ code.rows + self._coset.leader) % code.q).tolist()
 

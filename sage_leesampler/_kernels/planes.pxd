@@ -1,0 +1,95 @@
+cimport cython
+from libc.stdint cimport int64_t, uint64_t
+
+from .compiler cimport four_copies, four_words, inlined, zero_lanes
+
+
+# A word over Z_{2^L} is L planes of bits, lowest first, each `width` machine words long.
+cdef struct Chain:
+    Py_ssize_t width, levels, lower, checks, groups
+    uint64_t carries         # all ones for a linear code, and 0 if levels add apart
+    const uint64_t* rows     # one word for each bit of the number of a lower word
+    const uint64_t* steps    # what to add when that bit is the highest to change
+    const uint64_t* shift
+    const uint64_t* valid    # one plane: which bits are coordinates
+    const uint64_t* check    # planes: the parity checks of the top level
+    const int64_t* group_of  # by residue mod q/2; `groups` where the top bit does not matter
+    const uint64_t* flips    # by residue mod q/2: all ones if the top bit 0 gives the far class
+
+
+@cython.final
+cdef class Planes:
+    cdef Chain chain
+    cdef tuple arrays
+
+
+cdef inline inlined add_planes(
+    uint64_t* word, const uint64_t* other, uint64_t mask, uint64_t carries, Py_ssize_t levels,
+    Py_ssize_t width,
+) noexcept nogil:
+    """Add other & mask."""
+    cdef Py_ssize_t w, level
+    cdef uint64_t a, b, carry
+    for w in range(width):
+        carry = 0
+        for level in range(levels):
+            a, b = word[level * width + w], other[level * width + w] & mask
+            word[level * width + w] = a ^ b ^ carry
+            carry = ((a & b) | (carry & (a ^ b))) & carries
+
+
+cdef inline inlined numbered_word(
+    const Chain* c, uint64_t number, uint64_t* word, Py_ssize_t width
+) noexcept nogil:
+    """Write the lower word with this number, before the shift."""
+    cdef Py_ssize_t k, size = c.levels * width
+    for k in range(size):
+        word[k] = 0
+    for k in range(c.lower):
+        add_planes(word, c.rows + k * size, -(number >> k & 1), c.carries, c.levels, width)
+
+
+cdef inline inlined split(
+    const Chain* c, const uint64_t* word, uint64_t* masks, uint64_t* products, Py_ssize_t width
+) noexcept nogil:
+    """
+    Write a plane for each group, one for the free coordinates, and one for those in a far class.
+
+    The coordinates with one residue mod q/2 are a Schur product of planes and their complements.
+    """
+    cdef Py_ssize_t w, level, a
+    cdef uint64_t far
+    for w in range(width):
+        products[0] = c.valid[w]
+        for level in range(c.levels - 1):
+            for a in range(1 << level):
+                products[a + (1 << level)] = products[a] & word[level * width + w]
+                products[a] &= ~word[level * width + w]
+        for a in range(c.groups + 1):
+            masks[a * width + w] = 0
+        far = word[(c.levels - 1) * width + w]
+        for a in range(1 << (c.levels - 1)):
+            masks[c.group_of[a] * width + w] |= products[a]
+            far ^= products[a] & c.flips[a]
+        masks[(c.groups + 1) * width + w] = far
+
+
+cdef inline inlined eliminate(
+    four_words* rows, Py_ssize_t count, const four_words* mask, four_words* pivot, Py_ssize_t width
+) noexcept nogil:
+    """In each of four lanes, clear the first bit that a row has in the mask from all later rows."""
+    cdef Py_ssize_t i, j, w
+    cdef four_words bits, none
+    for i in range(count):
+        none = four_copies(<uint64_t>-1)
+        for w in range(width):
+            bits = rows[i * width + w] & mask[w]
+            pivot[w] = bits & -bits & none
+            none &= zero_lanes(bits)
+        for j in range(i + 1, count):
+            bits = four_copies(0)
+            for w in range(width):
+                bits |= rows[j * width + w] & pivot[w]
+            none = zero_lanes(bits)
+            for w in range(width):
+                rows[j * width + w] ^= rows[i * width + w] & ~none

@@ -1,0 +1,67 @@
+r"""
+The ``multilevel`` method: visit the lower levels of a code over Z_{2^L}, and sum over the top one.
+"""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from ...limits import InfeasibleError
+from ...workers import Workers
+from ..levels import level_count
+from .level_counter import LevelCounter, Place
+from .method import Coset, Method
+from .statistics import CompleteProfile, LeeProfile, Statistic
+from .terms import Terms, sum_of_multiples
+
+MOST_LEVELS = 16  # each residue has a place in the kernel's tables
+
+
+def check_levels(q: int) -> None:
+    if level_count(q) > MOST_LEVELS:
+        raise InfeasibleError(f"working by levels needs a modulus of at most 2^{MOST_LEVELS}")
+
+
+class ByLevels(Method):
+    """
+    Costs about a hundred steps for each word mod q/2.
+
+    With ``signed=False`` it visits every word, which is the walk of a code that is not linear.
+    """
+
+    name = "multilevel"
+
+    def __init__(self, coset: Coset, statistic: Statistic, signed: bool | None = None) -> None:
+        super().__init__(coset, statistic)
+        check_levels(statistic.q)
+        kind = CompleteProfile if isinstance(statistic, CompleteProfile) else LeeProfile
+        self._profile = profile = kind(statistic.q, statistic.n)
+        self._counter = LevelCounter(coset, profile, signed)
+        terms = min(coset.size, profile.most_terms(profile.n))
+        self.steps = self._counter.steps + self._counter.transform_steps(terms)
+        self.memory = terms * (200 + 4 * profile.classes + coset.size.bit_length())
+
+    def count(self, workers: Workers) -> Terms:
+        profile, statistic = self._profile, self.statistic
+        terms = self._counter.counts(sum_of_multiples(self._parts(workers), profile.key_words))
+        if statistic == profile:
+            return terms
+        # A weight is a function of the Lee profile.
+        weights = statistic.keys(np.arange(profile.classes))
+        keys = profile.profiles(terms.keys).astype(np.uint64) @ weights
+        return sum_of_multiples([(1, terms.with_keys(keys))], statistic.key_words, self.coset.size)
+
+    def _parts(self, workers: Workers) -> Iterator[tuple[int, Terms]]:
+        counter = self._counter
+        size = workers.task_steps(counter.steps, portable=True)
+        places: Iterable[Place] = counter.places(size)
+        while True:
+            # Some lower words have far more terms than others, so a task may hand back its rest.
+            left = []
+            tasks = ((min(size, counter.steps), (place, 2 * size)) for place in places)
+            for terms, rest in workers.map(counter.count, tasks, portable=True):
+                left += [rest] * (rest.number < rest.stop)
+                yield 1, terms
+            if not left:
+                return
+            places = left

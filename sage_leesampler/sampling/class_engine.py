@@ -1,0 +1,117 @@
+r"""
+What the ``profile`` and ``multilevel`` engines share: a choice among classes of equal words.
+
+When t - c is integral, the mass of the coset of a word depends on its Lee profile alone: it is the
+product of theta_j^n_j, with theta_j the mass of qZ + j. So draw a class of words with one profile,
+in proportion to its size times that product, and then a uniform word of the class.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from sage.rings.integer import Integer
+from sage.rings.real_arb import RealBall
+
+from .._kernels.inversion import Table
+from .._kernels.pipeline import Stage
+from .._kernels.profile_words import ProfileWords, WordSource
+from ..coding.counting.method import HIGHEST_COST, Coset
+from ..coding.trellis_shape import Alphabet
+from ..limits import InfeasibleError, approximately, check_cost
+from .coordinate_step import COST_OF_A_COSET, CoordinateStep
+from .refinement import thresholds
+
+# Samplers count costs in trellis edges.
+STEPS_PER_EDGE, _BYTES_PER_EDGE = 64, 22
+_STEPS_PER_CLASS, _BYTES_PER_CLASS = 10_000, 800
+
+_WEIGHT_ERROR = 4 * 2.0**-53  # balls within 2^-61 of the total, rounded to doubles
+
+
+class Sources(NamedTuple):
+    """What the kernel needs. Row g of ``images`` is symmetry g, applied to every residue."""
+
+    sources: list[WordSource]
+    source_of: np.ndarray
+    images: np.ndarray
+
+
+class Classes(NamedTuple):
+    """By class: the profile, the size, and the mean steps and random words of one draw."""
+
+    profiles: np.ndarray
+    counts: list[int]
+    draw_steps: np.ndarray
+    random_words: np.ndarray
+    sources: Sources
+
+
+class Budget(NamedTuple):
+    """Refuses each part of an engine's set-up that is above the limit, before it starts."""
+
+    engine: str
+    coset: Coset
+    limit: float
+
+    def check(self, work: str, steps: int, memory: int) -> None:
+        cost = max(steps // STEPS_PER_EDGE, memory // _BYTES_PER_EDGE)
+        cost += COST_OF_A_COSET * self.coset.code.q
+        job = f"{work} of {approximately(self.coset.size)} codewords for the {self.engine} engine"
+        check_cost(job, cost, self.limit, HIGHEST_COST // STEPS_PER_EDGE)
+
+    def check_classes(self, count: int) -> None:
+        memory = count * (_BYTES_PER_CLASS + 8 * self.coset.code.q)
+        self.check("weighing the classes", count * _STEPS_PER_CLASS, memory)
+
+
+class ClassEngine:
+    """On average, a draw may take ``effort`` steps a coordinate."""
+
+    name: str
+
+    def __init__(self, coset: Coset, classes: Classes, effort: int) -> None:
+        self._classes, self._effort = classes, effort
+        self.alphabets = [Alphabet(column, coset.code.q, 1) for column in range(coset.code.n)]
+
+    def stages(self, step: CoordinateStep) -> list[Stage]:
+        """Return the choice of a word, for the coset masses of a coordinate step."""
+        q = self.alphabets[0].modulus
+        centre = [int(x) % q for x in step.centre]
+
+        @lru_cache(maxsize=1)
+        def masses(precision: int) -> np.ndarray:
+            return self._masses(np.roll(step.exact_masses(precision)[0], -centre[0]))
+
+        def law(_row: int, precision: int) -> Iterator[RealBall]:
+            return thresholds(masses(precision), masses(precision).sum())
+
+        precision = 80
+        while (total := masses(precision).sum()).accuracy() < 62:
+            precision *= 2
+        negligible = total >> 1000
+        shares = np.array([float(m / total) if m > negligible else 0.0 for m in masses(precision)])
+        effort = shares @ self._classes.draw_steps / len(centre)
+        if effort > self._effort:
+            raise InfeasibleError(
+                f"at this width and centre, the {self.name} engine would reject too often: a "
+                f"coordinate would take {effort:.0f} steps, above the limit of {self._effort}"
+            )
+        # A tenth over the mean: the number of trials varies more than the pipeline allows for.
+        random_words = 1.1 * shares @ self._classes.random_words
+
+        sources, source_of, images = self._classes.sources
+        handles = [of[(images + x) % q] for of, x in zip(step.handles, centre, strict=True)]
+        table = Table(shares[None], _WEIGHT_ERROR, law)
+        return [ProfileWords(table, sources, source_of, np.stack(handles, axis=1), random_words)]
+
+    def _masses(self, thetas: Sequence[RealBall] | np.ndarray) -> np.ndarray:
+        """Return count * prod(theta_j^n_j) for each profile."""
+        masses = np.fromiter(map(Integer, self._classes.counts), dtype=object)
+        for theta, numbers in zip(thetas, self._classes.profiles.T, strict=False):
+            present = np.flatnonzero(numbers)
+            exponents, which = np.unique(numbers[present], return_inverse=True)
+            masses[present] *= np.fromiter((theta**k for k in exponents.tolist()), object)[which]
+        return masses
