@@ -43,7 +43,8 @@ def run(code):
 
 def test_importing_adds_methods_and_changes_none():
     added = run(IMPORT_AND_COMPARE).split()
-    not_methods = {"gray_map", "lattices", "lee_weight", "lee_weight_profile", "zq_codes"}
+    not_methods = {"lattices", "zq_codes", "lee_weight", "lee_weight_profile", "gray_map"}
+    not_methods |= {"binary_levels", "schur_weights", "profile_from_schur_weights"}
     functions = {name for name in sage_leesampler.__all__ if name.islower()}
     assert set(map(bytes.decode, added)) == functions - not_methods
 

@@ -24,6 +24,9 @@ def random_code(n, k, q):
 
 JOBS = {
     "walk": lambda **how: random_code(30, 14, 4).lee_weight_profiles(algorithm="walk", **how),
+    "levels": lambda **how: random_code(36, 18, 4).lee_weight_profiles(
+        algorithm="multilevel", **how
+    ),
     "dual": lambda **how: random_code(90, 78, 4).lee_weight_profiles(t=[1] * 90, **how),
     "weights": lambda **how: random_code(20, 16, 11).euclidean_weight_distribution(**how),
     "trellis": lambda **how: random_code(24, 12, 4).lee_weight_profiles(algorithm="trellis", **how),
@@ -61,7 +64,7 @@ def test_a_dask_cluster(monkeypatch):
         LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster,
         Client(cluster) as client,
     ):
-        for name in ("walk", "dual", "distance", "words"):
+        for name in ("walk", "levels", "dual", "distance", "words"):
             before = cluster.scheduler.n_tasks
             assert JOBS[name](executor=client.get_executor()) == JOBS[name]()
             assert cluster.scheduler.n_tasks > before
@@ -103,9 +106,10 @@ def test_the_progress_bar(stream, progress, delay, shown, monkeypatch):
 @pytest.mark.parametrize(
     ("code", "method"),
     [
-        (lambda: random_code(44, 20, 4), "lee_weight_profiles"),
+        (lambda: random_code(80, 40, 2), "lee_weight_profiles"),
+        (lambda: random_code(60, 30, 4), "lee_weight_profiles"),
         (lambda: zq_codes.PreparataCode(10), "lee_weight_profiles"),
-        (lambda: random_code(76, 34, 4), "minimum_lee_distance"),
+        (lambda: random_code(90, 30, 4), "minimum_lee_distance"),
         (lambda: lattices.BarnesWall(64).qary_code(), "weight_distribution"),
     ],
 )
@@ -120,7 +124,7 @@ def test_ctrl_c_stops_a_long_job(code, method, threads, monkeypatch):
 
     monkeypatch.setattr(workers.Workers, "advance", interrupting)
     with pytest.raises(KeyboardInterrupt):
-        getattr(code, method)(threads=threads, max_cost=10**15, progress=False)
+        getattr(code, method)(threads=threads, max_cost=10**16, progress=False)
     assert len(tasks) < 10 and gc.isenabled()
     assert not [each for each in threading.enumerate() if "ThreadPoolExecutor" in each.name]
     assert code.random_element() in code and JOBS["walk"](threads=threads)

@@ -59,6 +59,27 @@ def coset_words(rows, q, t=0):
     return (words + (np.array(t) % q).astype(np.int16)) % q
 
 
+@st.composite
+def small_chains(draw, most_bits=12):
+    """Binary generator rows for each level, and a shift. Some chains are nested, some closed."""
+    levels = draw(st.integers(1, 4))
+    n = draw(st.integers(1, most_bits // levels))
+    rows = st.lists(st.lists(st.integers(0, 1), min_size=n, max_size=n), min_size=1, max_size=3)
+    chain, nested = [draw(rows)], draw(st.booleans())
+    for _ in range(levels - 1):
+        chain.append(draw(rows) + chain[-1] * nested)
+    shift = draw(st.lists(st.integers(-20, 20), min_size=n, max_size=n))
+    return chain, shift if draw(st.booleans()) else [0] * n
+
+
+def chain_words(chain, t=0):
+    """The words c_0 + 2 c_1 + ... + t, as the rows of an array."""
+    words = np.zeros((1, len(chain[0][0])), dtype=np.int64) + t
+    for j, rows in enumerate(chain):
+        words = (words[:, None] + (coset_words(rows, 2) << j)).reshape(-1, words.shape[1])
+    return words % 2 ** len(chain)
+
+
 def lee(words, q):
     return np.minimum(words, q - words).astype(np.int64)
 
@@ -75,6 +96,32 @@ def lee_profiles(words, q):
 
 def tally(rows):
     return dict(Counter(map(tuple, np.asarray(rows).tolist())))
+
+
+def terms(polynomial):
+    return {tuple(exponents): count for exponents, count in polynomial.dict().items()}
+
+
+def assert_enumerators(code, t, words, methods):
+    """Check each enumerator of code + t, by each method, against the list of its words."""
+    q, n = int(code.modulus()), words.shape[1]
+    weights = lee(words, q)
+    profiles, complete = tally(lee_profiles(words, q)), tally(compositions(words, q))
+    by_lee = np.bincount(weights.sum(axis=1), minlength=n * (q // 2) + 1).tolist()
+    by_norm = np.bincount((weights**2).sum(axis=1), minlength=n * (q // 2) ** 2 + 1).tolist()
+    by_hamming = np.bincount((words != 0).sum(axis=1), minlength=n + 1).tolist()
+    for algorithm in methods:
+        how = {"t": t, "algorithm": algorithm}
+        assert code.lee_weight_profiles(**how) == profiles
+        assert terms(code.symmetrized_weight_enumerator(**how)) == profiles
+        assert terms(code.complete_weight_enumerator(**how)) == complete
+        assert code.lee_weight_distribution(**how) == by_lee
+        assert code.euclidean_weight_distribution(**how) == by_norm
+        assert terms(code.lee_weight_enumerator(**how)) == {
+            (len(by_lee) - 1 - w, w): count for w, count in enumerate(by_lee) if count
+        }
+        if not np.any(t):
+            assert code.weight_distribution(algorithm=algorithm) == by_hamming
 
 
 def point_law(rows, q, s, centre):
@@ -115,6 +162,30 @@ def p_value(samples, weights):
         return pooled.pvalue
     common = stats.chisquare(observed, expected * observed.sum() / expected.sum())
     return min(pooled.pvalue, common.pvalue)
+
+
+def word_law(words, q, s, centre=0):
+    """The law mod q of the points of qZ^n + words with the weight rho_s(x - centre)."""
+    squares = (words[..., None] + q * np.arange(-12, 13) - np.reshape(centre, (-1, 1))) ** 2
+    least = squares.min(axis=2)
+    masses = np.exp(-math.pi * (squares - least[..., None]) / s**2).sum(axis=2).prod(axis=1)
+    masses *= np.exp(-math.pi * (least.sum(axis=1) - least.sum(axis=1).min()) / s**2)
+    return dict(zip(map(tuple, words.tolist()), masses, strict=True))
+
+
+def norm_p_value(samples, profiles, s, terms=500):
+    """Test squared norms against the theta series of a code with these profiles and even q."""
+    q = 2 * len(next(iter(profiles))) - 2
+    points = [np.arange(j - 24, 25, q) ** 2 for j in range(q // 2 + 1)]
+    thetas = [np.bincount(x, np.exp(-math.pi * x / s**2))[:terms] for x in points]
+    law = np.zeros(terms)
+    for profile, count in profiles.items():
+        series = np.array([float(count)])
+        for j in np.repeat(np.arange(len(profile)), profile):
+            series = np.convolve(series, thetas[j])[:terms]
+        law += series
+    norms = (samples**2).sum(axis=1, keepdims=True)
+    return p_value(norms, {(k,): weight for k, weight in enumerate(law)})
 
 
 def binned_p_value(samples, rows, q, s, centre):

@@ -8,25 +8,27 @@ from libc.stdint cimport int64_t, uint64_t
 from libc.stdlib cimport qsort
 
 from .compiler cimport four_copies, four_words, inlined, popcount, trailing_zeros, vectorised
-from .planes cimport Chain, Planes, add_planes, eliminate, numbered_word, split
+from .planes cimport Chain, Planes, add_planes, aligned, eliminate, numbered_word, split
 from .tally cimport Table, Tally, count_of
 
 import numpy as np
 
 cdef enum:
-    ROUND = 8192  # words, for which the tally makes room at once
+    ROUND = 2048  # terms that are listed, and then counted in a loop of their own
 
 
 cdef struct Job:
     Chain chain
+    Py_ssize_t key_words
     const uint64_t* near    # a key for each group, and one for the free coordinates
     const uint64_t* deltas  # a key for each group
     const uint64_t* top     # generators of the top level, or NULL to sum over the checks
     Py_ssize_t dimension    # of the top level
     uint64_t number, inner, stop
-    Table* table
-    int64_t* bins           # for short keys, in place of the table
-    int64_t* marks          # if sums are kept apart: each word's dimension and first term
+    uint64_t* terms         # each a key and a sign, 1 or -1
+    Py_ssize_t size
+    int64_t* marks          # for each word that begins: its dimension and its first term
+    Py_ssize_t marked
     uint64_t* scratch
 
 
@@ -39,48 +41,80 @@ def count(
     Go on from term ``inner`` of the lower word ``number`` for about ``fuel`` terms.
 
     Without ``top``, the terms are the checks that vanish on the free coordinates, each with the
-    sign that the word gives it. Return where to go on.
+    sign that the word gives it. They go to ``bins`` if there are any, or else to the tally. With
+    ``marks``, each word begins a new sum, and gets a row there: its dimension and its first term.
+    Return where to go on.
     """
     cdef Chain c = planes.chain
-    cdef Job job = Job(c, &near[0, 0], &deltas[0, 0], NULL, 0, number, inner, stop, &tally.table,
-                       NULL, NULL, NULL)
-    if top is not None:
-        job.top, job.dimension = &top[0, 0], top.shape[0]
-    if bins is not None:
-        job.bins = &bins[0]
-    if marks is not None:
-        job.marks = &marks[0, 0]
+    cdef Py_ssize_t i, done, marked = 0, words = near.shape[1]
+    cdef Py_ssize_t dimension = 0 if top is None else top.shape[0]
+    cdef uint64_t[:, ::1] terms = np.empty((ROUND, words + 1), dtype=np.uint64)
+    cdef int64_t[:, ::1] begun = np.empty((ROUND + 1, 2), dtype=np.int64)
     cdef uint64_t[::1] scratch = np.empty(
-        c.width * (2 * c.levels + 5 * (c.groups + c.checks + 4) + job.dimension)
-        + (1 << c.levels) + c.groups + 2 * near.shape[1],
+        c.width * (2 * c.levels + 5 * (c.groups + c.checks + 6) + dimension)
+        + (1 << c.levels) + 2 * words + 4,
         dtype=np.uint64,
     )
-    job.scratch = &scratch[0]
+    cdef Job job = Job(
+        c, words, &near[0, 0], &deltas[0, 0], NULL, dimension,
+        number, inner, stop, &terms[0, 0], 0, &begun[0, 0], 0, &scratch[0],
+    )
+    if top is not None:
+        job.top = &top[0, 0]
     with nogil:
         while job.number < stop and fuel > 0:
-            tally.reserve(ROUND)
-            run_round(&job)
+            list_terms(&job)
             fuel -= ROUND
+            if bins is not None:
+                for i in range(job.size):
+                    bins[job.terms[2 * i]] += job.terms[2 * i + 1]
+                continue
+            tally.reserve(job.size)
+            done = 0
+            for i in range(0 if marks is None else job.marked):
+                add_terms(&tally.table, &terms[done, 0], begun[i, 1] - done)
+                done, tally.table.first = begun[i, 1], tally.table.size
+                marks[marked, 0], marks[marked, 1] = begun[i, 0], tally.table.size
+                marked += 1
+            add_terms(&tally.table, &terms[done, 0], job.size - done)
     return job.number, job.inner
 
 
-cdef vectorised run_round(Job* job) noexcept nogil:
-    if job.chain.width == 1 and job.table.key_words == 1:  # constants drop the inner loops
-        visit_words(job, 1, 1)
-    else:
-        visit_words(job, job.chain.width, job.table.key_words)
+cdef inline void add_terms(Table* table, const uint64_t* term, Py_ssize_t count) noexcept nogil:
+    cdef Table t = table[0]  # a copy, which no store can alias
+    cdef Py_ssize_t _
+    for _ in range(count):
+        if t.key_words == 1:
+            count_of(&t, term, 1, 2)[0] += term[1]
+        else:
+            count_of(&t, term, t.key_words, t.width)[0] += term[t.key_words]
+        term += t.width
+    table.size = t.size
 
 
-cdef inline inlined visit_words(Job* job, Py_ssize_t width, Py_ssize_t key_words) noexcept nogil:
+cdef vectorised list_terms(Job* job) noexcept nogil:
+    """List the terms of one round. Constants let the compiler drop the inner loops."""
     cdef Chain c = job.chain
-    cdef Py_ssize_t lane, i, w, dimension, room = ROUND, size = c.levels * width
-    cdef Py_ssize_t planes = (c.groups + 2) * width
-    cdef uint64_t* word = job.scratch
+    job.size = job.marked = 0
+    if c.width > 1 or job.key_words > 1:
+        visit_words(job, c, c.width, job.key_words)
+    elif c.levels == 2 and c.groups == 1:
+        c.levels, c.groups = 2, 1
+        visit_words(job, c, 1, 1)
+    else:
+        visit_words(job, c, 1, 1)
+
+
+cdef inline inlined visit_words(
+    Job* job, Chain c, Py_ssize_t width, Py_ssize_t key_words
+) noexcept nogil:
+    cdef Py_ssize_t lane, i, w, dimension, size = c.levels * width, planes = (c.groups + 2) * width
+    cdef uint64_t* rows = <uint64_t*>aligned(job.scratch)
+    cdef uint64_t* free = rows + 4 * c.checks * width
+    cdef uint64_t* word = free + 12 * width
     cdef uint64_t* shifted = word + size
     cdef uint64_t* masks = shifted + size
-    cdef uint64_t* rows = masks + 4 * planes
-    cdef uint64_t* free = rows + 4 * c.checks * width
-    cdef uint64_t* basis = free + 8 * width
+    cdef uint64_t* basis = masks + 4 * planes
     cdef uint64_t* rest = basis + (c.checks + job.dimension + 1) * width
     cdef uint64_t meets
 
@@ -111,38 +145,35 @@ cdef inline inlined visit_words(Job* job, Py_ssize_t width, Py_ssize_t key_words
                     basis[dimension * width + w] = rows[4 * (i * width + w) + lane]
                     meets |= rows[4 * (i * width + w) + lane] & free[4 * w + lane]
                 dimension += not meets
-            if job.marks and not job.inner:
-                job.table.first = job.table.size
-                job.marks[0], job.marks[1] = dimension, job.table.size
-                job.marks += 2
+            if not job.inner:
+                job.marks[2 * job.marked], job.marks[2 * job.marked + 1] = dimension, job.size
+                job.marked += 1
             visit_terms(
-                job, job.top if job.top else basis, dimension, masks + lane * planes, rest, &room,
-                width, key_words,
+                job, job.top if job.top else basis, dimension, masks + lane * planes, rest,
+                c.groups, width, key_words,
             )
             if job.inner >> dimension:
                 job.number, job.inner = job.number + 1, 0
-            room -= 16  # the elimination takes about as long as this many terms
-            if room <= 0 or job.number == job.stop:
+            # A word's elimination takes as long as some terms do.
+            if job.size == ROUND or 16 * job.marked >= ROUND or job.number == job.stop:
                 return
 
 
 cdef inline inlined visit_terms(
     Job* job, const uint64_t* basis, Py_ssize_t dimension, const uint64_t* masks,
-    uint64_t* scratch, Py_ssize_t* room, Py_ssize_t width, Py_ssize_t key_words,
+    uint64_t* scratch, Py_ssize_t groups, Py_ssize_t width, Py_ssize_t key_words,
 ) noexcept nogil:
     """Take the span of a basis in Gray order, for as long as there is room."""
-    cdef Py_ssize_t g, k, w, i, ones, used = 0, groups = job.chain.groups
+    cdef Py_ssize_t g, k, w, i, ones
     cdef const uint64_t* far = masks + (groups + 1) * width
     cdef const uint64_t* deltas = job.deltas
-    cdef uint64_t one_word[3]
-    cdef bint small = width == 1 and key_words == 1, signs = not job.top
-    cdef uint64_t* occupied = scratch
-    cdef uint64_t* y = &one_word[0] if small else scratch + groups
+    cdef uint64_t registers[3]
+    cdef uint64_t* y = &registers[0] if width == 1 and key_words == 1 else scratch
     cdef uint64_t* base = y + width
     cdef uint64_t* key = base + key_words
-    cdef uint64_t inner = job.inner, stop = min(<uint64_t>1 << dimension, inner + room[0])
-    cdef int64_t* bins = job.bins
-    cdef Table table = job.table[0]
+    cdef uint64_t* term = job.terms + job.size * (key_words + 1)
+    cdef uint64_t signs = not job.top, inner = job.inner
+    cdef uint64_t stop = min(<uint64_t>1 << dimension, inner + ROUND - job.size)
 
     for k in range(key_words):
         base[k] = 0
@@ -152,20 +183,18 @@ cdef inline inlined visit_terms(
             ones += popcount(masks[g * width + w])
         for k in range(key_words):
             base[k] += ones * job.near[g * key_words + k]
-        if g < groups:
-            occupied[used] = g
-            used += ones > 0
     for w in range(width):
         y[w] = 0 if signs else far[w]
         for i in range(dimension if inner else 0):
             y[w] ^= basis[i * width + w] & -((inner ^ inner >> 1) >> i & 1)
 
-    room[0] -= stop - inner
+    job.size += stop - inner
+    job.inner = stop
     while True:
         for k in range(key_words):
             key[k] = base[k]
-        for i in range(used):
-            g, ones = occupied[i], 0
+        for g in range(groups):
+            ones = 0
             for w in range(width):
                 ones += popcount(y[w] & masks[g * width + w])
             for k in range(key_words):
@@ -173,16 +202,15 @@ cdef inline inlined visit_terms(
         ones = 0
         for w in range(width):
             ones += popcount(y[w] & far[w])
-        if bins:
-            bins[key[0]] += 1 - 2 * (ones & signs)
-        else:
-            count_of(&table, key, key_words, key_words + 1)[0] += 1 - 2 * (ones & signs)
+        for k in range(key_words):
+            term[k] = key[k]
+        term[key_words] = 1 - 2 * (ones & signs)
+        term += key_words + 1
         inner += 1
         if inner == stop:
-            break
+            return
         for w in range(width):
             y[w] ^= basis[trailing_zeros(inner) * width + w]
-    job.inner, job.table.size = inner, table.size
 
 
 def classify(Tally trie, uint64_t[:, ::1] terms, const int64_t[:, ::1] marks):

@@ -7,15 +7,20 @@ from .compiler cimport (
     four_copies, four_words, inlined, popcount, prefetch, trailing_zeros, vectorised
 )
 from .inversion cimport Bits, spare_word, uniform_below
-from .planes cimport Chain, Planes, add_planes, eliminate, numbered_word, split
+from .planes cimport Chain, Planes, add_planes, aligned, eliminate, numbered_word, split
 from .profile_words cimport Choice, WordSource
+
+import numpy as np
+
+cdef enum:
+    MOST_KEPT = 1 << 23  # machine words of prepared lower words
 
 
 # The parity checks of one lower word, in echelon form.
 cdef struct Checks:
     Py_ssize_t on_free, count  # the first `on_free` have their pivots in free coordinates
-    uint64_t* rows
-    uint64_t* pivots
+    const uint64_t* rows
+    const uint64_t* pivots
 
 
 @cython.final
@@ -33,34 +38,59 @@ cdef class LevelWords(WordSource):
     cdef const int64_t[:, ::1] spans
     cdef const int32_t[:, ::1] far_counts
     cdef const uint8_t[::1] arranged
+    cdef uint64_t[:, ::1] kept
+    cdef Py_ssize_t record  # its length: the two counts of checks, planes, masks, checks and pivots
 
     def __init__(self, Planes planes, n, numbers, spans, far_counts, arranged):
         self.planes, self.n, self.numbers = planes, n, numbers
         self.spans, self.far_counts, self.arranged = spans, far_counts, arranged
         cdef Chain c = planes.chain
-        self.scratch = c.width * (c.levels + c.groups + 6 * c.checks + 16) + (2 << c.levels) + n
+        self.record = 2 + c.width * (c.levels + c.groups + 2 + 2 * c.checks)
+        self.scratch = self.record + c.width * (4 * c.checks + 16) + (2 << c.levels) + n + 4
+        self.kept = None
+        if len(numbers) * self.record <= MOST_KEPT:
+            self.keep()
+
+    cdef void keep(self):
+        cdef uint64_t[::1] scratch = np.empty(self.scratch, dtype=np.uint64)
+        cdef Py_ssize_t i
+        self.kept = np.empty((self.numbers.shape[0], self.record), dtype=np.uint64)
+        for i in range(self.numbers.shape[0]):
+            prepare(&self.planes.chain, self.numbers[i], &self.kept[i, 0], &scratch[0])
 
     cdef int begin(self, Choice* choice, Bits* bits) except -1 nogil:
         cdef uint64_t rank = 0
+        cdef Py_ssize_t line
         uniform_below(bits, self.spans[choice.which, 1], &rank)
-        choice.number, choice.symmetry = &self.numbers[self.spans[choice.which, 0] + rank], 0
-        prefetch(choice.number)
+        rank += self.spans[choice.which, 0]
+        choice.number, choice.symmetry = &self.numbers[rank], 0
+        if self.kept is None:
+            prefetch(choice.number)
+        else:
+            for line in range(self.record // 8 + 1):
+                prefetch(&self.kept[rank, 0] + 8 * line)
         return 0
 
     cdef int draw(self, const Choice* choice, uint32_t* word, Bits* bits) except -1 nogil:
         cdef const Chain* c = &self.planes.chain
         cdef Py_ssize_t i, w, level, width = c.width
         cdef const int32_t* far_counts = &self.far_counts[choice.which, 0]
-        cdef uint64_t* planes = <uint64_t*>(word + 2 * self.n)
-        cdef uint64_t* masks = planes + c.levels * width
-        cdef uint64_t* free = masks + c.groups * width
-        cdef uint64_t* given = free + width  # one top level that the lower word allows
-        cdef uint64_t* far = given + width
-        cdef uint64_t* rest = far + width + 2 * c.checks * width
-        cdef Checks checks = Checks(0, 0, far + width, far + width + c.checks * width)
+        cdef uint64_t* record = <uint64_t*>(word + 2 * self.n)
+        cdef uint64_t* far = record + self.record
+        cdef uint64_t* rest = far + width
+        if self.kept is None:
+            prepare(c, choice.number[0], record, rest)
+        else:
+            record = &self.kept[choice.number - &self.numbers[0], 0]
+        cdef const uint64_t* planes = record + 2
+        cdef const uint64_t* masks = planes + c.levels * width
+        cdef const uint64_t* free = masks + c.groups * width
+        cdef const uint64_t* given = free + width  # one top level that the lower word allows
+        cdef Checks checks = Checks(
+            record[0], record[1], given + width, given + width + c.checks * width
+        )
         cdef uint64_t random = 0
         cdef bint found = False
-        prepare(c, choice.number[0], planes, masks, &checks, rest)
 
         if self.arranged[choice.which]:
             list_places(masks, c.groups, width, rest)
@@ -79,32 +109,34 @@ cdef class LevelWords(WordSource):
         solve(&checks, 0, checks.on_free, far, given, width)
 
         for w in range(width):
-            planes[(c.levels - 1) * width + w] ^= far[w] ^ given[w]
+            far[w] ^= given[w] ^ planes[(c.levels - 1) * width + w]  # now the top level itself
         for i in range(self.n):
             word[i] = 0
-        for level in range(c.levels):
+        for level in range(c.levels - 1):
             unpack(planes + level * width, level, word, self.n)
+        unpack(far, c.levels - 1, word, self.n)
         return 0
 
 
 cdef vectorised prepare(
-    const Chain* c, uint64_t number, uint64_t* planes, uint64_t* masks, Checks* checks,
-    uint64_t* scratch,
+    const Chain* c, uint64_t number, uint64_t* record, uint64_t* scratch
 ) noexcept nogil:
     if c.width == 1:  # the constant drops the inner loops
-        prepare_word(c, number, planes, masks, checks, scratch, 1)
+        prepare_word(c[0], number, record, scratch, 1)
     else:
-        prepare_word(c, number, planes, masks, checks, scratch, c.width)
+        prepare_word(c[0], number, record, scratch, c.width)
 
 
 cdef inline inlined prepare_word(
-    const Chain* chain, uint64_t number, uint64_t* planes, uint64_t* masks, Checks* checks,
-    uint64_t* scratch, Py_ssize_t width,
+    Chain c, uint64_t number, uint64_t* record, uint64_t* scratch, Py_ssize_t width
 ) noexcept nogil:
-    """Write a lower word, its masks and its checks."""
-    cdef Chain c = chain[0]
-    cdef four_words* mask = <four_words*>scratch
-    cdef four_words* rows = mask + 2 * width
+    """Write the record of a lower word."""
+    cdef uint64_t* planes = record + 2
+    cdef uint64_t* masks = planes + c.levels * width
+    cdef uint64_t* checks = masks + (c.groups + 2) * width
+    cdef uint64_t* pivots = checks + c.checks * width
+    cdef four_words* mask = aligned(scratch)
+    cdef four_words* rows = mask + 3 * width
     cdef const uint64_t* among
     cdef uint64_t bits, none
     cdef Py_ssize_t side, i, w, kept, done = 0, left = c.checks
@@ -123,16 +155,13 @@ cdef inline inlined prepare_word(
             none = <uint64_t>-1
             for w in range(width):
                 rows[kept * width + w] = rows[i * width + w]
-                checks.rows[done * width + w] = (<uint64_t*>(rows + i * width + w))[0]
-                bits = checks.rows[done * width + w] & among[w]
-                checks.pivots[done * width + w] = bits & -bits & none
+                checks[done * width + w] = (<uint64_t*>(rows + i * width + w))[0]
+                bits = checks[done * width + w] & among[w]
+                pivots[done * width + w] = bits & -bits & none
                 none &= -<uint64_t>(not bits)
             kept += none & 1
             done += ~none & 1
-        left = kept
-        if not side:
-            checks.on_free = done
-    checks.count = done
+        left, record[side] = kept, done
 
 
 cdef vectorised solve(

@@ -74,16 +74,26 @@ cdef inline inlined split(
         masks[(c.groups + 1) * width + w] = far
 
 
+cdef inline four_words* aligned(uint64_t* scratch) noexcept nogil:
+    """Skip up to three words, so that no vector straddles two cache lines."""
+    return <four_words*>((<size_t>scratch + 31) // 32 * 32)
+
+
 cdef inline inlined eliminate(
-    four_words* rows, Py_ssize_t count, const four_words* mask, four_words* pivot, Py_ssize_t width
+    four_words* rows, Py_ssize_t count, const four_words* mask, four_words* scratch,
+    Py_ssize_t width,
 ) noexcept nogil:
     """In each of four lanes, clear the first bit that a row has in the mask from all later rows."""
+    cdef four_words registers[2]
+    cdef four_words* pivot = &registers[0] if width == 1 else scratch
+    cdef four_words* row = pivot + width
     cdef Py_ssize_t i, j, w
     cdef four_words bits, none
     for i in range(count):
         none = four_copies(<uint64_t>-1)
         for w in range(width):
-            bits = rows[i * width + w] & mask[w]
+            row[w] = rows[i * width + w]
+            bits = row[w] & mask[w]
             pivot[w] = bits & -bits & none
             none &= zero_lanes(bits)
         for j in range(i + 1, count):
@@ -92,4 +102,4 @@ cdef inline inlined eliminate(
                 bits |= rows[j * width + w] & pivot[w]
             none = zero_lanes(bits)
             for w in range(width):
-                rows[j * width + w] ^= rows[i * width + w] & ~none
+                rows[j * width + w] ^= row[w] & ~none

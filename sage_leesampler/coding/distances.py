@@ -9,7 +9,7 @@ from sage.rings.integer import Integer
 
 from ..limits import InfeasibleError
 from .brouwer_zimmermann import LARGEST_MODULUS, InformationSetSearch, scale_of, steps_per_set
-from .counting.method import Coset, Method
+from .counting.method import HIGHEST_COST, Coset, Method
 from .counting.planner import METHODS, Request
 from .counting.statistics import Weight
 from .enumerators import Options
@@ -103,7 +103,7 @@ def _lightest(coset: Coset, power: int, request: Request) -> int:
         search = _probe(coset, power, request, min(_PROBE_STEPS, method.cost // 4))
         if min(search.steps, method.cost) > _PROBE_STEPS:
             method = request.plan(coset, weight, search.steps)
-        if search.steps < method.cost:
+        if search.steps < method.cost or method.cost > HIGHEST_COST:
             return _prove(search, request)
     return _lightest_counted(method, request)
 

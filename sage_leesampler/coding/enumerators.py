@@ -34,7 +34,7 @@ def count_profiles(method: Method, request: Request) -> dict[tuple, Integer]:
     coset, profile = method.coset, method.statistic
     assert isinstance(profile, Profile)
     each = _BYTES_PER_TERM + 16 * profile.classes + coset.size.bit_length() // 2
-    terms = request.run(method, method.most_terms * each)
+    terms = request.run(method, lambda count: count * each)
     profiles = profile.profiles(terms.keys)
     # Big-endian bytes sort as the rows do.
     order = np.argsort(profiles.astype(">u4", order="C").view(f"V{4 * profile.classes}")[:, 0])[
@@ -51,7 +51,7 @@ def profiles_of(code: Any, t: Any, kind: type[Profile], options: Options) -> dic
 
 
 def _distribution(coset: Coset, statistic: Weight | HammingProfile, request: Request) -> list:
-    terms = request.run(request.plan(coset, statistic), 8 * statistic.key_range)
+    terms = request.run(request.plan(coset, statistic), lambda _: 8 * statistic.key_range)
     distribution = [ZZ.zero()] * statistic.key_range
     for weight, count in zip(terms.keys[:, 0].tolist(), terms.counts(), strict=True):
         distribution[weight] = Integer(count)

@@ -26,11 +26,19 @@ def with_products(
         for code in (first, second)
     )
     span = HowellForm(np.vstack([given, u * v]), q)
-    for row in first.rows:
-        products = remainders(row * second.rows, q)
-        if (missing := _product(products, span.dual.rows.T, q).any(axis=1)).any():
-            span = HowellForm(np.vstack([span.rows, products[missing]]), q)
+    while len(missing := _some_missing(first, second, span)):
+        span = HowellForm(np.vstack([span.rows, missing]), q)
     return span
+
+
+def _some_missing(first: HowellForm, second: HowellForm, span: HowellForm) -> np.ndarray:
+    """Return some products of two rows that are outside the span, if there are any."""
+    for check in span.dual.rows:
+        i, j = np.nonzero(_product(remainders(first.rows * check, span.q), second.rows.T, span.q))
+        if len(i):
+            some = slice(None, None, 1 + len(i) // span.n)
+            return first.rows[i[some]] * second.rows[j[some]]
+    return span.rows[:0]
 
 
 def _product(left: np.ndarray, right: np.ndarray, q: int) -> np.ndarray:

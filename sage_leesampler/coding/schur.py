@@ -133,7 +133,7 @@ def profile_from_schur_weights(weights: Any) -> tuple[int, ...]:
     """
     if not isinstance(weights, Mapping):
         raise TypeError(f"weights must be a dictionary, not {described(weights)}")
-    given = {}
+    given: dict[tuple[int, ...], int] = {}
     for key, weight in weights.items():
         if not (is_sequence(key) or isinstance(key, frozenset)):
             raise TypeError(f"each key of weights must be a tuple of levels, not {described(key)}")

@@ -153,7 +153,7 @@ class _LevelClasses:
 
     def _store(self, stored: np.ndarray, counts: list[int]) -> WordSource:
         counter, statistic = self._counter, self._counter.profile
-        words = []
+        words: list[list[int]] = []
         for k in np.flatnonzero(stored):
             start, size = self._kinds.spans[self._kind[k]]
             numbers = self._kinds.numbers[start : start + size, None]

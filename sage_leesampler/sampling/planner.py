@@ -26,10 +26,10 @@ from .trellis_engine import TrellisEngine
 
 DEFAULT_MAX_COST = 10**8  # trellis edges, of about 22 bytes each
 
-_QUICK_TRELLIS = 2**20  # edges; no other engine draws faster than such a trellis
+_QUICK_TRELLIS = 2**23  # edges; no other engine draws faster than such a trellis
 # The steps that another engine may spend on a coordinate: in place of a trellis that would
 # fit, and at most.
-_COMPETITIVE_EFFORT, _MOST_EFFORT = 40, 1000
+_COMPETITIVE_EFFORT, _MOST_EFFORT = 80, 1000
 
 
 def check_request(width: Width, algorithm: str | None) -> None:
@@ -81,7 +81,7 @@ class Planner:
         integral = all(isinstance(x, Rational) and x.denominator() == 1 for x in centre)
         q, is_linear = self._form.q, isinstance(self._form, HowellForm)
 
-        def by_classes(kind: type[ClassEngine], limit: float, effort: int) -> _Engine:
+        def by_classes(kind: Callable, limit: float, effort: int) -> _Engine:
             coset = Coset.of(self._form, integer_array([-int(x) % q for x in centre]))
             return self._class_engine(kind, coset, limit, effort)
 

@@ -241,8 +241,8 @@ class DiscreteGaussianDistributionCosetSampler(DiscreteGaussianDistributionLatti
             sage: from sage_leesampler import *
             sage: lattices.Leech().discrete_gaussian_sampler(s=5).algorithm()
             'trellis'
-            sage: zq_codes.KerdockCode(8).discrete_gaussian_sampler(s=3).algorithm()
-            'profile'
+            sage: zq_codes.QuadraticResidueCode(31).discrete_gaussian_sampler(s=3).algorithm()
+            'multilevel'
         """
         return self._law.engine.name
 

@@ -1,6 +1,7 @@
 """Enumerators and distances on one thread, against W. Each round starts from a fresh code."""
 
 import time
+import tracemalloc
 from contextlib import nullcontext
 
 import numpy as np
@@ -46,7 +47,6 @@ def profiles():
         ("D_1024", lambda: lattices.D(1024), 10),
         ("Preparata, length 256", lambda: zq_codes.PreparataCode(8), None),
         ("Leech", lattices.Leech, None),
-        ("[32, 16] over Z_4", random(32, 16, 4), None),
         ("[18, 9] over Z_8", random(18, 9, 8), None),
         ("[14, 7] over Z_13", random(14, 7, 13), None),
         ("[1000, 22] over Z_2", random(1000, 22, 2), None),
@@ -57,6 +57,36 @@ def profiles():
         min(fresh_times(random(64, 32, 2), "lee_weight_profiles", threads=k)) for k in (1, 2)
     )
     report("[64, 32] over Z_2, two threads", two, one, "one thread")
+
+
+def shuffled(make):
+    def permuted_and_negated():
+        code, rng = make(), np.random.default_rng()
+        rows = np.array(code.generator_matrix().rows(), dtype=int)
+        signs = rng.choice([-1, 1], rows.shape[1])
+        return ZqLinearCode(rng.permutation(rows, axis=1) * signs, code.modulus())
+
+    return permuted_and_negated
+
+
+def levels():
+    for name, make, at_most in [
+        ("quadratic residue, length 32", lambda: zq_codes.QuadraticResidueCode(31), 1 / 20),
+        ("quadratic residue, length 48", lambda: zq_codes.QuadraticResidueCode(47), 3),
+        ("[48, 24] over Z_4", random(48, 24, 4), 5),
+        ("BW64", lambda: lattices.BarnesWall(64).qary_code(), 5),
+    ]:
+        plain, moved = (
+            min(fresh_times(each, "symmetrized_weight_enumerator", rounds=2))
+            for each in (make, shuffled(make))
+        )
+        report(name, plain, w(), "W", at_most=at_most)
+        report("  permuted and negated", moved, plain, "plain", at_most=2)
+    tracemalloc.start()
+    lattices.BarnesWall(64).lee_weight_profiles()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    report("BW64, arrays", peak, 1e9, "1 GB", at_most=1, unit=lambda b: f"{b / 1e6:.0f} MB")
 
 
 def small_codes():
@@ -99,4 +129,4 @@ def single_words():
         report(f"random_codeword, {name}", later, first, "the first")
 
 
-GROUPS = [profiles, small_codes, distances, refusals, single_words]
+GROUPS = [profiles, levels, small_codes, distances, refusals, single_words]

@@ -80,6 +80,23 @@ def profile_engine():
             report(label, *times, "N", faster=1 if name in ("D_8", "E8", "BW16") else None)
 
 
+def multilevel_engine():
+    for name, lattice, widths, faster in [
+        ("lifted Golay", zq_codes.GolayCode(), (0.05, 2, 2.3, 3, 10**9), 0.5),
+        ("residue 32", zq_codes.QuadraticResidueCode(31), (0.05, 2, 2.4, 3, 10**9), 0.5),
+        ("BW64", lattices.BarnesWall(64), (0.05, 3.5, 4.2, 5.1, 10**9), 0.05),
+    ]:
+        for s, algorithm in [(s, "multilevel") for s in widths] + [(widths[2], None)]:
+            start = time.perf_counter()
+            sampler = lattice.discrete_gaussian_sampler(s=s, algorithm=algorithm)
+            set_up = time.perf_counter() - start
+            label = f"{name}, s = {s:g}, {algorithm or 'default: ' + sampler.algorithm()}"
+            times = best_times(batch(sampler), normal(sampler.n, ROWS), rounds=3)
+            report(label, *times, "N", faster=faster)
+            if s == widths[2]:
+                report("  set-up", set_up, w(), "W", at_most=10 if name == "BW64" else None)
+
+
 def widths():
     for name in ("E8", "Leech"):
         lattice = CASES[name][0]
@@ -176,6 +193,7 @@ def construction():
 GROUPS = [
     batches,
     profile_engine,
+    multilevel_engine,
     widths,
     small_batches,
     threads,

@@ -33,34 +33,21 @@ from sage.rings.finite_rings.integer_mod_ring import Zmod
 from sage.rings.integer import Integer
 from sage.rings.integer_ring import ZZ
 
-from truth import compositions, coset_words, lee, lee_profiles, random_rows, small_cosets, tally
+from truth import (
+    assert_enumerators,
+    coset_words,
+    lee_profiles,
+    random_rows,
+    small_cosets,
+    tally,
+    terms,
+)
 
 METHODS = [None, "walk", "dual", "trellis", "direct_sum"]
 
 
-def terms(polynomial):
-    return {tuple(exponents): count for exponents, count in polynomial.dict().items()}
-
-
 def assert_counts(rows, q, t, methods=METHODS):
-    code, words, n = ZqLinearCode(rows, q), coset_words(rows, q, t), len(rows[0])
-    weights = lee(words, q)
-    profiles, complete = tally(lee_profiles(words, q)), tally(compositions(words, q))
-    by_lee = np.bincount(weights.sum(axis=1), minlength=n * (q // 2) + 1).tolist()
-    by_norm = np.bincount((weights**2).sum(axis=1), minlength=n * (q // 2) ** 2 + 1).tolist()
-    by_hamming = np.bincount((words != 0).sum(axis=1), minlength=n + 1).tolist()
-    for algorithm in methods:
-        how = {"t": t, "algorithm": algorithm}
-        assert code.lee_weight_profiles(**how) == profiles
-        assert terms(code.symmetrized_weight_enumerator(**how)) == profiles
-        assert terms(code.complete_weight_enumerator(**how)) == complete
-        assert code.lee_weight_distribution(**how) == by_lee
-        assert code.euclidean_weight_distribution(**how) == by_norm
-        assert terms(code.lee_weight_enumerator(**how)) == {
-            (len(by_lee) - 1 - w, w): count for w, count in enumerate(by_lee) if count
-        }
-        if not np.any(t):
-            assert code.weight_distribution(algorithm=algorithm) == by_hamming
+    assert_enumerators(ZqLinearCode(rows, q), t, coset_words(rows, q, t), methods)
 
 
 @given(small_cosets())
@@ -187,7 +174,13 @@ def test_the_leech_lattice_has_196560_shortest_vectors():
     [
         (lambda: zq_codes.RandomCode(56, 28, 2), "walk"),
         (lambda: zq_codes.PreparataCode(5), "dual"),
-        (lambda: lattices.Leech().qary_code(), "trellis"),
+        (lambda: lattices.Leech().qary_code(), "multilevel"),
+        (
+            lambda: ZqLinearCode(
+                [np.roll([1, 2, 1, 3, 1] + [0] * 54, 2 * k) for k in range(28)], 5
+            ),
+            "trellis",
+        ),
         (lambda: ZqLinearCode(np.kron(np.eye(40, dtype=int), [[1, 1, 2]]), 4), "direct_sum"),
     ],
 )

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from sage_leesampler import ZqLinearCode, discrete_gaussian_sampler, lattices
 from sage_leesampler._kernels.weights import powers_of_half
 from sage_leesampler.coding import trellis
-from sage_leesampler.sampling import coordinate_step, profile_engine, trellis_engine
+from sage_leesampler.sampling import class_engine, coordinate_step, trellis_engine
 from sage_leesampler.sampling.refinement import Refiner
 
 from sage.rings.integer_ring import ZZ
@@ -190,7 +190,7 @@ def refinements(monkeypatch):
     """Inflate the error bounds, and list the choices that are then refined."""
     monkeypatch.setattr(coordinate_step, "MASS_ERROR", 0.1)
     monkeypatch.setattr(trellis_engine, "_ERROR_PER_POSITION", 0.1)
-    monkeypatch.setattr(profile_engine, "_WEIGHT_ERROR", 0.1)
+    monkeypatch.setattr(class_engine, "_WEIGHT_ERROR", 0.1)
     monkeypatch.setattr(trellis, "LONGEST_SECTION", 1)
     calls, invert = [], Refiner.invert
     monkeypatch.setattr(Refiner, "invert", lambda *a: calls.append(a[2]) or invert(*a))
@@ -207,6 +207,14 @@ def test_the_law_holds_when_most_draws_are_refined(refinements, s, algorithm, ce
     samples = sampler.sample(4000, rng=1)
     assert len(refinements) > len(samples)
     assert p_value(samples, point_law(rows, 6, s, centre)) > LEVEL
+
+
+def test_the_law_by_levels_holds_when_most_draws_are_refined(refinements):
+    rows, centre = [[1, 2, 3], [0, 2, 2]], [2, 0, -1]
+    sampler = ZqLinearCode(rows, 4).discrete_gaussian_sampler(s=3, c=centre, algorithm="multilevel")
+    samples = sampler.sample(4000, rng=1)
+    assert len(refinements) > len(samples)
+    assert p_value(samples, point_law(rows, 4, 3, centre)) > LEVEL
 
 
 def test_the_wide_law_holds_when_most_draws_are_refined(refinements):

@@ -1,6 +1,5 @@
 """The three devices of the profile engine, and when the planner takes it."""
 
-import math
 import pickle
 
 import numpy as np
@@ -14,23 +13,15 @@ from sage.coding.hamming_code import HammingCode
 from sage.misc.randstate import set_random_seed
 from sage.rings.finite_rings.finite_field_constructor import GF
 
-from truth import LEVEL, REJECTED, coset_words, p_value, small_cosets
-
-STORED, REJECTED_FROM_THE_COSET, ARRANGED = range(3)
-
-
-def word_law(rows, q, s, t):
-    words = coset_words(rows, q, t)
-    masses = np.exp(-math.pi * ((np.arange(q)[:, None] + q * np.arange(-20, 20)) / s) ** 2).sum(1)
-    return dict(zip(map(tuple, words.tolist()), masses[words].prod(axis=1), strict=True))
+from truth import LEVEL, REJECTED, coset_words, norm_p_value, p_value, small_cosets, word_law
 
 
 def devices(sampler):
-    return set(sampler._law.engine._classes._devices.tolist())
+    return {type(each).__name__ for each in sampler._law.engine._classes.sources.sources}
 
 
 @given(small_cosets(moduli=range(2, 10)))
-@pytest.mark.parametrize("device", [STORED, REJECTED_FROM_THE_COSET, ARRANGED])
+@pytest.mark.parametrize("device", range(3))
 def test_each_device_alone_gives_the_law(device, coset):
     rows, q, t = coset
     sources = profile_classes.ProfileClasses.sources
@@ -47,7 +38,13 @@ def test_each_device_alone_gives_the_law(device, coset):
         )
     least = int(sampler._code.modulus())  # the engine works modulo this divisor of q
     rows = np.vstack([rows, q * np.eye(len(t), dtype=int)])
-    assert p_value(sampler.sample(10_000, rng=1) % least, word_law(rows, least, 0.7 * q, t)) > LEVEL
+    assert (
+        p_value(
+            sampler.sample(10_000, rng=1) % least,
+            word_law(coset_words(rows, least, t), least, 0.7 * q),
+        )
+        > LEVEL
+    )
 
 
 @pytest.mark.parametrize("shift", [0, 1, 2])
@@ -59,10 +56,10 @@ def test_stored_orbits_and_rejection_together(shift, monkeypatch):
     )
     t = shift * rng.integers(2, size=16)
     sampler = ZqLinearCode(rows, 4).discrete_gaussian_sampler(s=4, t=t, algorithm="profile")
-    assert {STORED, REJECTED_FROM_THE_COSET} <= devices(sampler)
+    assert {"StoredWords", "RejectedWords"} <= devices(sampler)
     samples = sampler.sample(300_000, rng=1)
-    assert p_value(samples % 4, word_law(rows, 4, 4, t)) > LEVEL
-    assert p_value(samples % 4, word_law(rows, 4, 3.6, t)) < REJECTED
+    assert p_value(samples % 4, word_law(coset_words(rows, 4, t), 4, 4)) > LEVEL
+    assert p_value(samples % 4, word_law(coset_words(rows, 4, t), 4, 3.6)) < REJECTED
     assert np.array_equal(
         sampler.sample(10**5, rng=1, threads=1), sampler.sample(10**5, rng=1, threads=3)
     )
@@ -82,9 +79,11 @@ def test_a_quarter_of_the_barnes_wall_code_is_stored(monkeypatch):
 def test_even_weight_codes_choose_k_out_of_n(odd):
     t = [odd] + [0] * 7
     sampler = lattices.D(8).discrete_gaussian_sampler(s=1.5, t=t, algorithm="profile")
-    assert devices(sampler) == {ARRANGED}
+    assert devices(sampler) == {"ArrangedWords"}
     rows = np.array(lattices.D(8).basis_matrix().rows())
-    assert p_value(sampler.sample(10**6, rng=1) % 2, word_law(rows, 2, 1.5, t)) > LEVEL
+    assert (
+        p_value(sampler.sample(10**6, rng=1) % 2, word_law(coset_words(rows, 2, t), 2, 1.5)) > LEVEL
+    )
 
 
 @pytest.mark.parametrize(
@@ -98,20 +97,8 @@ def test_even_weight_codes_choose_k_out_of_n(odd):
 )
 def test_norms_match_the_enumerator(code, s):
     code = code()
-    profiles = code.lee_weight_profiles()
-    q, terms = 2 * len(next(iter(profiles))) - 2, 300
-    # The theta series, from the enumerator and the series of each coset of qZ.
-    points = [np.arange(j - 16, 17, q) ** 2 for j in range(q // 2 + 1)]
-    thetas = [np.bincount(x, np.exp(-math.pi * x / s**2), minlength=terms)[:terms] for x in points]
-    law = np.zeros(terms)
-    for profile, count in profiles.items():
-        series = np.array([float(count)])
-        for j in np.repeat(np.arange(len(profile)), profile):
-            series = np.convolve(series, thetas[j])[:terms]
-        law += series
     samples = code.discrete_gaussian_sampler(s=s, algorithm="profile").sample(10**5, rng=1)
-    norms = (samples**2).sum(axis=1, keepdims=True)
-    assert p_value(norms, {(k,): weight for k, weight in enumerate(law)}) > LEVEL
+    assert norm_p_value(samples, code.lee_weight_profiles(), s) > LEVEL
 
 
 def test_a_real_centre_is_refused_and_leaves_the_sampler_usable():
@@ -136,9 +123,10 @@ def test_the_planner_takes_profiles_where_the_trellis_is_large():
 
 def test_a_real_centre_moves_a_default_sampler_to_the_trellis(monkeypatch):
     monkeypatch.setattr(planner, "_QUICK_TRELLIS", 0)
-    sampler = zq_codes.KerdockCode(7).discrete_gaussian_sampler(s=3)
+    set_random_seed(1)
+    sampler = zq_codes.RandomCode(100, 14, 2).discrete_gaussian_sampler(s=3)
     assert sampler.algorithm() == "profile"
-    sampler.set_c([0.5] * 128)
+    sampler.set_c([0.5] * 100)
     assert sampler.algorithm() == "trellis"
 
 

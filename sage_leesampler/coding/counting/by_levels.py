@@ -39,7 +39,7 @@ class ByLevels(Method):
         self._counter = LevelCounter(coset, profile, signed)
         terms = min(coset.size, profile.most_terms(profile.n))
         self.steps = self._counter.steps + self._counter.transform_steps(terms)
-        self.memory = terms * (200 + 4 * profile.classes + coset.size.bit_length())
+        self.memory = terms * (100 + 4 * profile.classes + coset.size.bit_length() // 2)
 
     def count(self, workers: Workers) -> Terms:
         profile, statistic = self._profile, self.statistic

@@ -48,14 +48,14 @@ class LevelCounter:
         self.lower_words, self._checks = 1 << len(self.levels.lower), n - dimension
         self._width = -(-n // 64)
         groups = profile.classes // 2
-        hashing = 0 if profile.key_range <= _MOST_BINS else 3 * profile.key_words
-        self.term_steps = 1 + hashing + min(groups, n) * (self._width + profile.key_words) // 4
+        hashing = 0 if profile.key_range <= _MOST_BINS else 2 * profile.key_words
+        self.term_steps = 2 + hashing + min(groups, n) * (self._width + profile.key_words) // 4
         each = 20 + self._width * (q + 2 * groups) * profile.key_words
 
         self.steps = self.lower_words * (each + (self.term_steps << dimension))
         self.signed = False
         if signed is not False and n <= LONGEST_LENGTH:
-            each += self._width * self._checks * (8 + self._checks) // 16
+            each += self._width * self._checks * (8 + self._checks) // 6
             steps = self.lower_words * each + self.term_steps * self._signed_terms()
             if signed or steps < self.steps:
                 self.steps, self.signed = steps, True
@@ -109,8 +109,8 @@ class LevelCounter:
         rows, steps, shift = (self._packed(each[..., None, :] >> shifts & 1) for each in words)
         checks = levels.top.dual.rows if with_checks else levels.top.rows[:0]
         lower, upper = self._pairs.T
-        group_of = np.searchsorted(self.groups[:, 0], np.minimum(lower, upper)).astype(np.int64)
-        group_of[lower == upper] = len(self.groups)
+        nearest = np.searchsorted(self.groups[:, 0], self._pairs.min(axis=1))
+        group_of = np.where(lower == upper, len(self.groups), nearest).astype(np.int64)
         valid, flips = self._packed(np.ones(self.profile.n)), -(lower > upper).astype(np.uint64)
         return Planes(
             rows,

@@ -28,7 +28,7 @@ def cost_of(steps: int, memory: int) -> int:
     return steps if memory <= _FREE_BYTES else max(steps, memory * DEFAULT_MAX_COST // _FREE_BYTES)
 
 
-_Code = TypeVar("_Code", HowellForm, LevelChain)
+_Code = TypeVar("_Code", bound=HowellForm | LevelChain)
 
 
 @dataclass(frozen=True)

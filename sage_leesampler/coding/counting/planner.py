@@ -5,7 +5,7 @@ Estimating takes time too, so a method is looked at only if that is cheap beside
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -25,6 +25,7 @@ from .walk import Walk
 METHODS = (Walk.name, Dual.name, TrellisSum.name, ByLevels.name, DirectSum.name)
 
 _QUICK = 500_000  # steps; nothing beats a walk this short
+_SHORT_COUNT = 3 * 10**10  # at worst; the estimate, too, assumes that every profile occurs
 _STEPS_TO_PLAN_LEVELS = 3 * 10**6
 
 
@@ -48,7 +49,7 @@ def cheapest(
     n, q = statistic.n, statistic.q
     has_levels = q & (q - 1) == 0 and q <= 2**MOST_LEVELS and (q > 2 or not is_linear)
     if ByLevels.name in names and has_levels and _STEPS_TO_PLAN_LEVELS + 100 * n * n < best.cost:
-        best = better(ByLevels(coset, statistic))
+        best = better(ByLevels(coset, statistic, signed=is_linear or None))
     if is_linear and DirectSum.name in names and len(summands := coset.code.summands()) > 1:
         if len(summands) * STEPS_PER_SUMMAND < best.cost:
             best = better(_direct_sum(coset, statistic, summands))
@@ -121,13 +122,21 @@ class Request:
     def check(self, job: str, cost: int) -> None:
         check_cost(job, cost, self.limit, HIGHEST_COST)
 
-    def run(self, method: Method, answer_bytes: int = 0) -> Terms:
-        """Count, unless that or holding an answer of so many bytes costs too much."""
+    def run(self, method: Method, answer_bytes: Callable[[int], int] = lambda _: 0) -> Terms:
+        """Count, unless that costs too much, or holding ``answer_bytes(terms)`` bytes does."""
         job = f"counting {approximately(method.coset.size)} words by {method.name!r}"
         if self.algorithm is None:
             job += ", the cheapest method,"
-        if (holding := cost_of(0, answer_bytes)) > method.cost:
-            job = f"holding an answer that could take {approximately(answer_bytes)} bytes"
-        self.check(job, max(holding, method.cost))
+
+        def check_answer(terms: int) -> None:
+            size = answer_bytes(terms)
+            self.check(f"holding an answer of up to {approximately(size)} bytes", cost_of(0, size))
+
+        # A structured code has far fewer terms than it might. A short count can find that out.
+        if method.cost <= self.limit:
+            check_answer(method.most_terms if method.steps > _SHORT_COUNT else 1)
+        self.check(job, method.cost)
         with self.workers.job(method.steps):
-            return method.count(self.workers)
+            terms = method.count(self.workers)
+        check_answer(len(terms.rows))
+        return terms
