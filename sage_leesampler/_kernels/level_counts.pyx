@@ -7,7 +7,9 @@ A word's key is that of its groups' near classes, plus a delta for each bit in a
 from libc.stdint cimport int64_t, uint64_t
 from libc.stdlib cimport qsort
 
-from .compiler cimport four_copies, four_words, inlined, popcount, trailing_zeros, vectorised
+from .compiler cimport (
+    four_copies, four_words, inlined, popcount, trailing_zeros, vectorised, zero_lanes
+)
 from .planes cimport Chain, Planes, add_planes, aligned, eliminate, numbered_word, split
 from .tally cimport Table, Tally, count_of
 
@@ -116,7 +118,8 @@ cdef inline inlined visit_words(
     cdef uint64_t* masks = shifted + size
     cdef uint64_t* basis = masks + 4 * planes
     cdef uint64_t* rest = basis + (c.checks + job.dimension + 1) * width
-    cdef uint64_t meets
+    cdef uint64_t left
+    cdef uint64_t[4] vanishing = [0, 0, 0, 0]  # bit masks; 64 checks would cost 2^64 steps
 
     numbered_word(&c, job.number, word, width)
     while True:
@@ -136,15 +139,15 @@ cdef inline inlined visit_words(
             eliminate(
                 <four_words*>rows, c.checks, <four_words*>free, <four_words*>free + width, width
             )
+            find_vanishing(<four_words*>rows, c.checks, <four_words*>free, vanishing, width)
 
         for lane in range(4):
-            dimension = job.dimension
-            for i in range(0 if job.top else c.checks):
-                meets = 0
+            dimension, left = job.dimension, vanishing[lane]
+            while left:
+                i = trailing_zeros(left)
                 for w in range(width):
                     basis[dimension * width + w] = rows[4 * (i * width + w) + lane]
-                    meets |= rows[4 * (i * width + w) + lane] & free[4 * w + lane]
-                dimension += not meets
+                dimension, left = dimension + 1, left & (left - 1)
             if not job.inner:
                 job.marks[2 * job.marked], job.marks[2 * job.marked + 1] = dimension, job.size
                 job.marked += 1
@@ -157,6 +160,21 @@ cdef inline inlined visit_words(
             # A word's elimination takes as long as some terms do.
             if job.size == ROUND or 16 * job.marked >= ROUND or job.number == job.stop:
                 return
+
+
+cdef inline inlined find_vanishing(
+    const four_words* rows, Py_ssize_t count, const four_words* mask, uint64_t* found,
+    Py_ssize_t width,
+) noexcept nogil:
+    """In each lane, set bit i if row i misses the mask."""
+    cdef four_words bits, misses = four_copies(0)
+    cdef Py_ssize_t i, w
+    for i in range(count):
+        bits = four_copies(0)
+        for w in range(width):
+            bits |= rows[i * width + w] & mask[w]
+        misses |= zero_lanes(bits) & four_copies(<uint64_t>1 << i)
+    (<four_words*>found)[0] = misses
 
 
 cdef inline inlined visit_terms(

@@ -1,7 +1,6 @@
 """Enumerators and distances on one thread, against W. Each round starts from a fresh code."""
 
 import time
-import tracemalloc
 from contextlib import nullcontext
 
 import numpy as np
@@ -14,7 +13,7 @@ from sage.coding.parity_check_code import ParityCheckCode
 from sage.misc.randstate import set_random_seed
 from sage.rings.finite_rings.finite_field_constructor import GF
 
-from timing import best_times, report, w
+from timing import best_times, megabytes, peak_memory, report, w
 
 
 def fresh_times(make, method, rounds=3, threads=1, refused=False):
@@ -82,11 +81,8 @@ def levels():
         )
         report(name, plain, w(), "W", at_most=at_most)
         report("  permuted and negated", moved, plain, "plain", at_most=2)
-    tracemalloc.start()
-    lattices.BarnesWall(64).lee_weight_profiles()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    report("BW64, arrays", peak, 1e9, "1 GB", at_most=1, unit=lambda b: f"{b / 1e6:.0f} MB")
+    job = "import sage_leesampler as S; S.lattices.BarnesWall(64).lee_weight_profiles()"
+    report("BW64, a whole process", peak_memory(job), 1e9, "1 GB", at_most=1, unit=megabytes)
 
 
 def small_codes():

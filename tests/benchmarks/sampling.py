@@ -15,7 +15,7 @@ from sage.stats.distributions.discrete_gaussian_lattice import (
     DiscreteGaussianDistributionLatticeSampler as SageSampler,
 )
 
-from timing import best_times, normal, report, show, w
+from timing import best_times, megabytes, normal, report, show, w
 
 ROWS = 10**5
 RNG = np.random.default_rng(2025)
@@ -131,7 +131,7 @@ def memory():
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         label = f"Leech, memory, coordinates={coordinates}"
-        report(label, peak, output, "the output", at_most=1.05, unit=lambda b: f"{b / 1e6:.0f} MB")
+        report(label, peak, output, "the output", at_most=1.05, unit=megabytes)
 
 
 def single_draws():

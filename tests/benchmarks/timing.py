@@ -7,6 +7,8 @@ binary [56, 28] code.
 
 import functools
 import math
+import subprocess
+import sys
 import time
 
 import numpy as np
@@ -35,6 +37,16 @@ def show(seconds):
         if seconds * u[1] >= 1 or u[0] == "ns"
     )
     return f"{seconds * scale:.3g} {unit}"
+
+
+def megabytes(count):
+    return f"{count / 1e6:.0f} MB"
+
+
+def peak_memory(code):
+    """Return the peak resident bytes of a new Python that runs some code, on Linux."""
+    code += "; print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+    return 1024 * int(subprocess.check_output([sys.executable, "-c", code]))
 
 
 def report(label, ours, yardstick, against, *, faster=None, at_most=None, unit=show):
