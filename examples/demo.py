@@ -1,10 +1,10 @@
-"""Sample E8, a coset of the Leech lattice, and the lattice of a code over Z_6."""
+"""Sample E8, a coset of the Leech lattice, and a code over Z_6; count a code over Z_4."""
 
 from timeit import repeat
 
 import numpy as np
 
-from sage_leesampler import ZqLinearCode, lattices
+from sage_leesampler import ZqLinearCode, lattices, zq_codes
 
 ROWS = 10**6
 
@@ -22,3 +22,7 @@ code = ZqLinearCode([[1, 2, 3, 5], [0, 3, 3, 0]], 6)
 print(f"\n{code}, around (0.5, 10, -2.25, 0):")
 for s in (0.05, 5, 10**9):
     print(f"  s = {s:<10}", code.discrete_gaussian_sampler(s=s, c=(0.5, 10, -2.25, 0))())
+
+preparata = zq_codes.PreparataCode(5)
+print(f"\n{preparata}; words of Lee weight 0, 2, ..., 12:")
+print(" ", preparata.lee_weight_distribution()[:13:2])

@@ -16,6 +16,7 @@ from . import _sage  # noqa: F401
 
 # isort: split
 from . import extensions, lattices, zq_codes  # noqa: F401
+from .coding.codewords import codewords
 from .coding.distances import minimum_euclidean_distance, minimum_lee_distance
 from .coding.enumerators import (
     complete_weight_enumerator,
@@ -28,11 +29,12 @@ from .coding.lee_metric import binary_levels, gray_map, lee_weight, lee_weight_p
 from .coding.multilevel_code import MultilevelCode
 from .coding.schur import profile_from_schur_weights, schur_product, schur_weights
 from .coding.zq_linear_code import ZqLinearCode
-from .geometry.constructions import construction_a, multilevel_code, qary_code
+from .geometry.constructions import construction_a, qary_code
+from .geometry.multilevel import multilevel_code
 from .geometry.profiles import lee_weight_profiles
 from .limits import InfeasibleError
 from .sampling.codeword_sampler import lee_codeword_sampler
-from .sampling.codewords import codewords, random_codeword
+from .sampling.random_codeword import random_codeword
 from .sampling.sampler import DiscreteGaussianDistributionCosetSampler, discrete_gaussian_sampler
 
 __all__ = [

@@ -13,13 +13,15 @@ from sage.modules.free_quadratic_module_integer_symmetric import (
 from sage.stats.distributions import catalog
 
 from .coding import distances, enumerators
+from .coding.codewords import codewords
 from .coding.multilevel_code import MultilevelCode
 from .coding.schur import schur_product
 from .coding.zq_linear_code import ZqLinearCode
-from .geometry.constructions import construction_a, lattice, multilevel_code, qary_code
+from .geometry.constructions import construction_a, qary_code
+from .geometry.multilevel import lattice, multilevel_code
 from .geometry.profiles import lee_weight_profiles
 from .sampling.codeword_sampler import lee_codeword_sampler
-from .sampling.codewords import codewords, random_codeword
+from .sampling.random_codeword import random_codeword
 from .sampling.sampler import DiscreteGaussianDistributionCosetSampler, discrete_gaussian_sampler
 
 

@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pytest
 
-from sage_leesampler import DiscreteGaussianDistributionCosetSampler, ZqLinearCode
+from sage_leesampler import DiscreteGaussianDistributionCosetSampler, MultilevelCode, ZqLinearCode
 
 from sage.rings.rational_field import QQ
 
@@ -21,6 +21,19 @@ FORMAT_1 = (
     b"uub."
 )
 
+# A codeword sampler of format 1, on a multilevel code that is not linear.
+MULTILEVEL_FORMAT_1 = (
+    b"\x80\x02csage_leesampler.sampling.codeword_sampler\nLeeCodewordSampler\ncsage_leesampler."
+    b"coding.multilevel_code\nMultilevelCode\n](csage_leesampler.coding.zq_linear_code\nZqLinea"
+    b"rCode\nq\x00]](K\x01K\x01eaK\x02\x86Rh\x00]](K\x01K\x00eaK\x02\x86Re\x85Rq\x01csage_leesa"
+    b"mpler.sampling.sampler\nDiscreteGaussianDistributionCosetSampler\n)\x81}(X\x06\x00\x00"
+    b"\x00formatK\x01X\x04\x00\x00\x00codeh\x01X\x05\x00\x00\x00basisNX\t\x00\x00\x00arguments}"
+    b"(X\x01\x00\x00\x00scsage.rings.rational\nmake_rational\nq\x02X\x01\x00\x00\x003\x85RX\x01"
+    b"\x00\x00\x00ch\x02X\x02\x00\x00\x00-1\x85Rh\x02X\x01\x00\x00\x000q\x03\x85R\x86X\x01\x00"
+    b"\x00\x00th\x02h\x03\x85Rq\x04h\x04\x86X\t\x00\x00\x00algorithmX\n\x00\x00\x00multilevelX"
+    b"\x08\x00\x00\x00max_costNuub\x86R."
+)
+
 
 def test_format_1():
     saved = pickle.loads(FORMAT_1)
@@ -28,6 +41,13 @@ def test_format_1():
         [[1, 1], [1, -1]], s=QQ(8) / 5, c=[0.5, 0], t=[1, 0]
     )
     assert repr(saved) == repr(fresh) and saved._code == ZqLinearCode([[1, 1]], 2)
+    assert np.array_equal(saved.sample(1000, rng=1), fresh.sample(1000, rng=1))
+
+
+def test_multilevel_format_1():
+    saved, code = pickle.loads(MULTILEVEL_FORMAT_1), MultilevelCode([[[1, 1]], [[1, 0]]])
+    fresh = code.lee_codeword_sampler(s=3, t=[1, 0], algorithm="multilevel")
+    assert repr(saved) == repr(fresh) and saved._code == code
     assert np.array_equal(saved.sample(1000, rng=1), fresh.sample(1000, rng=1))
 
 

@@ -11,7 +11,8 @@ from sage.misc.randstate import set_random_seed
 from sage.rings.finite_rings.finite_field_constructor import GF
 from sage.rings.finite_rings.integer_mod_ring import Zmod
 
-from truth import LEVEL, p_value, span
+from laws import LEVEL, p_value
+from truth import span
 
 
 def nonzero(distribution):

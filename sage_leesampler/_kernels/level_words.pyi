@@ -12,4 +12,5 @@ class LevelWords(WordSource):
         spans: np.ndarray,
         far_counts: np.ndarray,
         arranged: np.ndarray,
+        keep: bool,
     ) -> None: ...

@@ -1,6 +1,7 @@
 """Step 1 by levels: a uniform lower word of some kind, then a top level with given weights."""
 
 cimport cython
+from cysignals.signals cimport sig_check
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
 from .compiler cimport (
@@ -11,9 +12,6 @@ from .planes cimport Chain, Planes, add_planes, aligned, eliminate, numbered_wor
 from .profile_words cimport Choice, WordSource
 
 import numpy as np
-
-cdef enum:
-    MOST_KEPT = 1 << 23  # machine words of prepared lower words
 
 
 # The parity checks of one lower word, in echelon form.
@@ -30,7 +28,8 @@ cdef class LevelWords(WordSource):
     ``far_counts[k, g]`` coordinates in the far class.
 
     If ``arranged[k]``, those are placed at random until the parity checks hold. Otherwise top
-    levels that pass the checks are drawn until the counts are right.
+    levels that pass the checks are drawn until the counts are right. With ``keep``, the checks of
+    all lower words are prepared now, and not at each draw.
     """
 
     cdef Planes planes
@@ -41,22 +40,24 @@ cdef class LevelWords(WordSource):
     cdef uint64_t[:, ::1] kept
     cdef Py_ssize_t record  # its length: the two counts of checks, planes, masks, checks and pivots
 
-    def __init__(self, Planes planes, n, numbers, spans, far_counts, arranged):
+    def __init__(self, Planes planes, n, numbers, spans, far_counts, arranged, bint keep):
         self.planes, self.n, self.numbers = planes, n, numbers
         self.spans, self.far_counts, self.arranged = spans, far_counts, arranged
         cdef Chain c = planes.chain
         self.record = 2 + c.width * (c.levels + c.groups + 2 + 2 * c.checks)
         self.scratch = self.record + c.width * (4 * c.checks + 16) + (2 << c.levels) + n + 4
         self.kept = None
-        if len(numbers) * self.record <= MOST_KEPT:
+        if keep:
             self.keep()
 
-    cdef void keep(self):
+    cdef int keep(self) except -1:
         cdef uint64_t[::1] scratch = np.empty(self.scratch, dtype=np.uint64)
         cdef Py_ssize_t i
         self.kept = np.empty((self.numbers.shape[0], self.record), dtype=np.uint64)
         for i in range(self.numbers.shape[0]):
+            sig_check()
             prepare(&self.planes.chain, self.numbers[i], &self.kept[i, 0], &scratch[0])
+        return 0
 
     cdef int begin(self, Choice* choice, Bits* bits) except -1 nogil:
         cdef uint64_t rank = 0

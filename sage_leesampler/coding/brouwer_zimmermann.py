@@ -3,7 +3,7 @@ The least nonzero weight in a coset, by information sets (Brouwer and Zimmermann
 
 A word that has not been seen is heavy on every information set, and so heavy as a whole. The sets
 may overlap: five that cover each coordinate twice prove more for the same work than two that are
-disjoint (Lisonek and Trummer).
+disjoint.
 """
 
 import math

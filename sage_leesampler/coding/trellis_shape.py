@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..limits import LONGEST_LENGTH
 from .howell import HowellForm
 from .levels import LevelChain
 
@@ -65,6 +66,11 @@ class TrellisShape:
     @property
     def cosets(self) -> int:
         return sum(alphabet.size for alphabet in self.alphabets)
+
+
+def fits_a_shape(code: HowellForm | LevelChain) -> bool:
+    """Whether a code is short enough for the dense matrices behind its shape."""
+    return code.n * (len(code.codes) if isinstance(code, LevelChain) else 1) <= LONGEST_LENGTH
 
 
 class ChainShape(TrellisShape):

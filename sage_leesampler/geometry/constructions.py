@@ -16,7 +16,6 @@ from sage.structure.coerce_dict import MonoDict
 from sage.structure.element import Matrix
 
 from ..coding.howell import HowellForm
-from ..coding.levels import level_rows
 from ..coding.multilevel_code import MultilevelCode
 from ..coding.reading import as_zq_code, is_nonlinear
 from ..coding.zq_linear_code import ZqLinearCode
@@ -91,60 +90,6 @@ def qary_code(lattice: Any, q: Any = None) -> ZqLinearCode:
     """
     q = None if q is None else integer(q, "q", least=2)
     return _with_modulus(_read(lattice, None)[0], q)
-
-
-def lattice(code: MultilevelCode) -> FreeModule_submodule_with_basis_integer:
-    r"""
-    Return the periodic set of a multilevel code as an ``IntegerLattice``, if it is a lattice.
-
-    EXAMPLES::
-
-        sage: from sage_leesampler import *
-        sage: RM = codes.BinaryReedMullerCode
-        sage: MultilevelCode([RM(1, 3), RM(2, 3)]).lattice().volume()
-        32
-        sage: MultilevelCode([RM(1, 3), RM(1, 3)]).lattice()
-        Traceback (most recent call last):
-        ...
-        ValueError: this multilevel code is not linear, and its periodic set is no lattice: level 1
-        does not hold the Schur products of level 0 (levels count from 0); see schur_closure()
-    """
-    return construction_a(code)
-
-
-def multilevel_code(code: Any) -> MultilevelCode:
-    r"""
-    Return the :class:`MultilevelCode` with the same words as a code over `\ZZ_{2^L}`.
-
-    There is none if what one level can be depends on the levels below it.
-
-    INPUT:
-
-    - ``code`` -- a code; or a lattice, which stands for its :func:`qary_code`
-
-    EXAMPLES::
-
-        sage: from sage_leesampler import *
-        sage: RM = codes.BinaryReedMullerCode
-        sage: lattices.BarnesWall(16).multilevel_code() == MultilevelCode([RM(1, 4), RM(3, 4)])
-        True
-        sage: zq_codes.Octacode().multilevel_code()
-        Traceback (most recent call last):
-        ...
-        ValueError: the levels of this code are not independent: the higher bits of a word depend
-        on the lower ones
-    """
-    if isinstance(code, MultilevelCode):
-        return code
-    form = (as_zq_code(code) if isinstance(code, AbstractCode) else qary_code(code))._form
-    levels = [ZqLinearCode(HowellForm(rows >> j, 2)) for j, rows in enumerate(level_rows(form))]
-    multilevel = MultilevelCode(levels)
-    if multilevel._form != form:
-        raise ValueError(
-            "the levels of this code are not independent: the higher bits of a word depend on "
-            "the lower ones"
-        )
-    return multilevel
 
 
 def code_and_basis(lattice: Any, vet: _Vet) -> tuple[ZqLinearCode | MultilevelCode, Matrix | None]:

@@ -51,6 +51,6 @@ def lee_weight_profiles(
         sage: lattices.Leech().lee_weight_profiles()[16, 0, 8, 0, 0]
         97152
     """
-    if q is not None or not isinstance(code, AbstractCode):
+    if not isinstance(code, AbstractCode) or q not in (None, code.base_ring().order()):
         code = qary_code(code, q)
     return profiles_of(code, t, LeeProfile, options)

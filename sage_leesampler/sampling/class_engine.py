@@ -6,7 +6,7 @@ product of theta_j^n_j, with theta_j the mass of qZ + j. So draw a class of word
 in proportion to its size times that product, and then a uniform word of the class.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -28,7 +28,7 @@ from .refinement import thresholds
 STEPS_PER_EDGE, _BYTES_PER_EDGE = 64, 22
 _STEPS_PER_CLASS, _BYTES_PER_CLASS = 10_000, 800
 
-_WEIGHT_ERROR = 4 * 2.0**-53  # balls within 2^-61 of the total, rounded to doubles
+WEIGHT_ERROR = 4 * 2.0**-53  # balls within 2^-61 of the total, rounded to doubles
 
 
 class Sources(NamedTuple):
@@ -50,21 +50,26 @@ class Classes(NamedTuple):
 
 
 class Budget(NamedTuple):
-    """Refuses each part of an engine's set-up that is above the limit, before it starts."""
+    """``check(work, steps, bytes)`` refuses a part of the set-up, before it starts."""
 
-    engine: str
-    coset: Coset
-    limit: float
-
-    def check(self, work: str, steps: int, memory: int) -> None:
-        cost = max(steps // STEPS_PER_EDGE, memory // _BYTES_PER_EDGE)
-        cost += COST_OF_A_COSET * self.coset.code.q
-        job = f"{work} of {approximately(self.coset.size)} codewords for the {self.engine} engine"
-        check_cost(job, cost, self.limit, HIGHEST_COST // STEPS_PER_EDGE)
+    check: Callable[[str, int, int], None]
+    q: int
 
     def check_classes(self, count: int) -> None:
-        memory = count * (_BYTES_PER_CLASS + 8 * self.coset.code.q)
+        memory = count * (_BYTES_PER_CLASS + 8 * self.q)
         self.check("weighing the classes", count * _STEPS_PER_CLASS, memory)
+
+
+def sampler_budget(engine: str, coset: Coset, limit: float) -> Budget:
+    """Return the budget for a sampler's ``max_cost``."""
+
+    def check(work: str, steps: int, memory: int) -> None:
+        cost = max(steps // STEPS_PER_EDGE, memory // _BYTES_PER_EDGE)
+        cost += COST_OF_A_COSET * coset.code.q
+        job = f"{work} of {approximately(coset.size)} codewords for the {engine} engine"
+        check_cost(job, cost, limit, HIGHEST_COST // STEPS_PER_EDGE)
+
+    return Budget(check, coset.code.q)
 
 
 class ClassEngine:
@@ -104,7 +109,7 @@ class ClassEngine:
 
         sources, source_of, images = self._classes.sources
         handles = [of[(images + x) % q] for of, x in zip(step.handles, centre, strict=True)]
-        table = Table(shares[None], _WEIGHT_ERROR, law)
+        table = Table(shares[None], WEIGHT_ERROR, law)
         return [ProfileWords(table, sources, source_of, np.stack(handles, axis=1), random_words)]
 
     def _masses(self, thetas: Sequence[RealBall] | np.ndarray) -> np.ndarray:

@@ -8,10 +8,11 @@ from functools import cached_property, lru_cache, partial
 from sage.rings.rational import Rational
 
 from .._kernels.pipeline import Stage
-from ..coding.counting.by_levels import MOST_LEVELS
+from ..coding.counting.by_levels import has_levels
 from ..coding.counting.method import Coset
 from ..coding.howell import HowellForm
 from ..coding.multilevel_code import MultilevelCode
+from ..coding.trellis_shape import fits_a_shape
 from ..coding.zq_linear_code import ZqLinearCode
 from ..geometry.gaussian import Width
 from ..integers import integer_array
@@ -95,12 +96,16 @@ class Planner:
             kind = ProfileEngine if by_profile else MultilevelEngine
             yield partial(by_classes, kind, self._limit, _MOST_EFFORT)
             return
-        cost = TrellisEngine.cost(self._code._trellis_shape)
-        if self._algorithm is None and integral and cost > min(_QUICK_TRELLIS, self._limit):
-            terms: tuple[float, int] = (cost // 2, _COMPETITIVE_EFFORT)
-            if cost > self._limit:
-                terms = (self._limit, _MOST_EFFORT)
-            if q & (q - 1) == 0 and 2 < q <= 2**MOST_LEVELS:
+        cost = TrellisEngine.cost(self._code._trellis_shape) if fits_a_shape(self._form) else None
+        if (
+            self._algorithm is None
+            and integral
+            and (cost is None or cost > min(_QUICK_TRELLIS, self._limit))
+        ):
+            terms = self._limit, _MOST_EFFORT
+            if cost is not None and cost <= self._limit:
+                terms = cost // 2, _COMPETITIVE_EFFORT
+            if has_levels(q):
                 yield partial(by_classes, MultilevelEngine, *terms)
             if is_linear:
                 yield partial(by_classes, ProfileEngine, *terms)

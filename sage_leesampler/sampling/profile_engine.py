@@ -10,7 +10,7 @@ from ..coding.counting.method import Coset
 from ..coding.counting.planner import cheapest
 from ..coding.counting.statistics import LeeProfile
 from ..workers import Workers
-from .class_engine import STEPS_PER_EDGE, Budget, ClassEngine, Classes
+from .class_engine import STEPS_PER_EDGE, ClassEngine, Classes, sampler_budget
 from .profile_classes import ProfileClasses
 
 
@@ -20,7 +20,8 @@ class ProfileEngine(ClassEngine):
     name = "profile"
 
     def __init__(self, coset: Coset, limit: float, effort: int) -> None:
-        statistic, budget = LeeProfile(coset.code.q, coset.code.n), Budget(self.name, coset, limit)
+        statistic = LeeProfile(coset.code.q, coset.code.n)
+        budget = sampler_budget(self.name, coset, limit)
         method, workers = cheapest(coset, statistic, rival=limit * STEPS_PER_EDGE), Workers()
         budget.check("counting the profiles", method.steps, method.memory)
         budget.check_classes(method.most_terms)

@@ -62,7 +62,8 @@ def test_chains_match_brute_force(generators):
     profile = lee_profiles(words, q)[-1]
     alike = word_set(words[(lee_profiles(words, q) == profile).all(axis=1)])
     assert word_set(code.codewords(profile, t=t)) == alike
-    assert word_set([code.random_codeword(profile, t=t)]) <= alike
+    for algorithm in (None, "multilevel"):
+        assert word_set([code.random_codeword(profile, t=t, algorithm=algorithm)]) <= alike
     weights = lee(words[words.any(axis=1)], q)
     for algorithm in (None, "multilevel") if len(weights) else ():
         assert code.minimum_lee_distance(t=t, algorithm=algorithm) == weights.sum(axis=1).min()
@@ -126,7 +127,7 @@ def test_the_quadratic_residue_code_of_length_48():
 
 
 def test_barnes_wall_64_has_9694080_shortest_vectors():
-    # Conway and Sloane, chapter 5. Each entry 4 lifts with either sign, and 8 e_i has norm 64 too.
+    # OEIS A103936. Each entry 4 lifts with either sign, and 8 e_i has norm 64 too.
     profiles = lattices.BarnesWall(64).lee_weight_profiles(algorithm="multilevel")
     norms = {p: sum(j * j * count for j, count in enumerate(p)) for p in profiles}
     assert sum(profiles.values()) == 2**80 and sorted(set(norms.values()))[:2] == [0, 64]

@@ -25,7 +25,8 @@ from sage.rings.integer_ring import ZZ
 from sage.rings.rational_field import QQ
 from sage.rings.real_mpfr import RR
 
-from truth import LEVEL, p_value, small_codes, span
+from laws import LEVEL, p_value
+from truth import small_codes, span
 
 
 def words_of(code):

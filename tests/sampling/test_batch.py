@@ -17,7 +17,7 @@ from sage_leesampler.sampling.refinement import Refiner
 from sage.misc.randstate import seed, set_random_seed
 from sage.rings.integer_ring import ZZ
 
-from truth import LEVEL, p_value, point_law
+from laws import LEVEL, p_value, point_law
 
 SOURCES = [
     lambda: 5,

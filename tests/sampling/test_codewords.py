@@ -15,7 +15,8 @@ from sage.coding.golay_code import GolayCode
 from sage.misc.randstate import set_random_seed
 from sage.rings.finite_rings.finite_field_constructor import GF
 
-from truth import LEVEL, REJECTED, coset_words, lee_profiles, p_value, small_cosets, span, tally
+from laws import LEVEL, REJECTED, p_value
+from truth import coset_words, lee_profiles, small_cosets, span, tally
 
 
 def as_array(words):
@@ -94,6 +95,25 @@ def test_random_codewords_of_huge_codes_follow_the_seed(code, profile):
     assert all(word in code and lee_weight_profile(word) == profile for word in words)
     set_random_seed(1)
     assert words[0] == code.random_codeword(profile) != words[1]
+
+
+@pytest.mark.parametrize("profile", [(14, 8, 2), (16, 0, 8), (9, 15, 0)])
+def test_random_codewords_by_levels_are_uniform(profile):
+    code, t = zq_codes.GolayCode(), [profile[1] % 2] + [0] * 23
+    words = as_array(code.codewords(profile, t=t))
+    set_random_seed(1)
+    drawn = as_array(
+        code.random_codeword(profile, t=t, algorithm="multilevel") for _ in range(30_000)
+    )
+    assert set(tally(drawn)) <= set(tally(words))
+    # There are too many words for a test of each, so compare the law of some coordinates.
+    assert p_value(drawn[:, :6], tally(words[:, :6])) > LEVEL
+
+
+def test_a_lightest_word_of_a_code_that_only_levels_reach():
+    code = zq_codes.QuadraticResidueCode(47)
+    word = code.random_codeword((33, 12, 3))
+    assert word in code and lee_weight_profile(word) == (33, 12, 3)
 
 
 @pytest.mark.parametrize("code", [zq_codes.GolayCode, lambda: zq_codes.PreparataCode(5)])

@@ -19,7 +19,8 @@ from sage_leesampler.sampling.refinement import Refiner
 from sage.rings.integer_ring import ZZ
 from sage.rings.qqbar import AA
 
-from truth import LEVEL, binned_p_value, p_value, point_law, small_codes, small_cosets
+from laws import LEVEL, binned_p_value, p_value, point_law
+from truth import small_codes, small_cosets
 
 
 @pytest.fixture(autouse=True)
@@ -190,7 +191,7 @@ def refinements(monkeypatch):
     """Inflate the error bounds, and list the choices that are then refined."""
     monkeypatch.setattr(coordinate_step, "MASS_ERROR", 0.1)
     monkeypatch.setattr(trellis_engine, "_ERROR_PER_POSITION", 0.1)
-    monkeypatch.setattr(class_engine, "_WEIGHT_ERROR", 0.1)
+    monkeypatch.setattr(class_engine, "WEIGHT_ERROR", 0.1)
     monkeypatch.setattr(trellis, "LONGEST_SECTION", 1)
     calls, invert = [], Refiner.invert
     monkeypatch.setattr(Refiner, "invert", lambda *a: calls.append(a[2]) or invert(*a))

@@ -17,16 +17,8 @@ from sage_leesampler.sampling import coordinate_step
 from sage.misc.randstate import set_random_seed
 from sage.rings.integer_ring import ZZ
 
-from truth import (
-    LEVEL,
-    REJECTED,
-    binned_p_value,
-    p_value,
-    point_law,
-    random_rows,
-    small_codes,
-    span,
-)
+from laws import LEVEL, REJECTED, binned_p_value, p_value, point_law
+from truth import random_rows, small_codes, span
 
 ENGINES = ["trellis", "profile"]
 

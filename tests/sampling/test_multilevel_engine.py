@@ -8,22 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sage_leesampler import InfeasibleError, MultilevelCode, ZqLinearCode, lattices, zq_codes
-from sage_leesampler.sampling import multilevel_engine, planner
+from sage_leesampler.sampling import level_classes, planner
 
 from sage.coding.reed_muller_code import BinaryReedMullerCode as RM
 
-from truth import (
-    LEVEL,
-    REJECTED,
-    chain_words,
-    coset_words,
-    norm_p_value,
-    p_value,
-    point_law,
-    small_chains,
-    small_cosets,
-    word_law,
-)
+from laws import LEVEL, REJECTED, norm_p_value, p_value, point_law, word_law
+from truth import chain_words, coset_words, small_chains, small_cosets
 
 WIDTHS = st.sampled_from([1e-9, 0.02, 0.25, 0.5, 1, 2])  # in units of q
 
@@ -66,15 +56,15 @@ def test_chains_match_brute_force(generators, width):
     ("q", "n", "scales"), [(4, 10, [1] * 3 + [2] * 4), (8, 7, [1, 1, 2, 4, 4])]
 )
 def test_each_way_to_draw_the_top_level(device, q, n, scales, monkeypatch):
-    devices = multilevel_engine._LevelClasses._devices
+    devices = level_classes._LevelClasses._devices
 
     def forced(self):
         better, steps, words = devices(self)
         return 0 * better + (device == "arranged"), steps, words + 200
 
-    monkeypatch.setattr(multilevel_engine._LevelClasses, "_devices", forced)
-    monkeypatch.setattr(multilevel_engine, "_SLOW", 0 if device == "stored" else 10**9)
-    monkeypatch.setattr(multilevel_engine, "_STEPS_FOR_STORING", 10**10)
+    monkeypatch.setattr(level_classes._LevelClasses, "_devices", forced)
+    monkeypatch.setattr(level_classes, "_SLOW", 0 if device == "stored" else 10**9)
+    monkeypatch.setattr(level_classes, "_STEPS_FOR_STORING", 10**10)
     rng = np.random.default_rng(q)
     rows, t = (
         rng.integers(q, size=(len(scales), n)) * np.array(scales)[:, None],

@@ -13,7 +13,8 @@ from sage.coding.hamming_code import HammingCode
 from sage.misc.randstate import set_random_seed
 from sage.rings.finite_rings.finite_field_constructor import GF
 
-from truth import LEVEL, REJECTED, coset_words, norm_p_value, p_value, small_cosets, word_law
+from laws import LEVEL, REJECTED, norm_p_value, p_value, word_law
+from truth import coset_words, small_cosets
 
 
 def devices(sampler):

@@ -27,7 +27,7 @@ from sage.stats.distributions.discrete_gaussian_lattice import (
     DiscreteGaussianDistributionLatticeSampler as SageSampler,
 )
 
-from truth import LEVEL, p_value, point_law
+from laws import LEVEL, p_value, point_law
 
 BASIS = [[1, 1, 0], [0, 1, 1], [1, 0, 1]]
 

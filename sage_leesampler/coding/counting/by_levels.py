@@ -14,12 +14,17 @@ from .method import Coset, Method
 from .statistics import CompleteProfile, LeeProfile, Statistic
 from .terms import Terms, sum_of_multiples
 
-MOST_LEVELS = 16  # each residue has a place in the kernel's tables
+_MOST_LEVELS = 16  # each residue has a place in the kernel's tables
+
+
+def has_levels(q: int) -> bool:
+    """Whether there are several levels, and few enough."""
+    return q & (q - 1) == 0 and 2 < q <= 2**_MOST_LEVELS
 
 
 def check_levels(q: int) -> None:
-    if level_count(q) > MOST_LEVELS:
-        raise InfeasibleError(f"working by levels needs a modulus of at most 2^{MOST_LEVELS}")
+    if level_count(q) > _MOST_LEVELS:
+        raise InfeasibleError(f"working by levels needs a modulus of at most 2^{_MOST_LEVELS}")
 
 
 class ByLevels(Method):

@@ -11,7 +11,7 @@ from sage.rings.integer import Integer
 from ...workers import Workers
 from ..howell import HowellForm
 from .macwilliams import DualTerms, ProfileTransform, Transform, WeightTransform
-from .method import Coset, Method, Planner
+from .method import HIGHEST_COST, Coset, Method, Planner
 from .statistics import LeeProfile, Profile, Statistic, Symmetry, Weight
 from .terms import Terms
 
@@ -40,6 +40,9 @@ class Dual(Method):
     def __init__(self, coset: Coset, statistic: Statistic, plan: Planner) -> None:
         super().__init__(coset, statistic)
         self._transform = transform_for(coset, statistic)
+        self.steps, self.memory = self._transform.steps, self._transform.memory
+        if self.cost > HIGHEST_COST:  # q may even be too large to factor
+            return
         profile, dual, q = self._transform.profile, coset.code.dual, statistic.q
         self._methods: dict[int, Method] = {}
         if any(coset.shift):
@@ -51,8 +54,8 @@ class Dual(Method):
                 self._methods[times * int(first[0]) % q] = plan(part, profile)
         else:
             self._methods[0] = plan(Coset.of(dual), profile)
-        self.steps = self._transform.steps + sum(each.steps for each in self._methods.values())
-        self.memory = self._transform.memory + max(each.memory for each in self._methods.values())
+        self.steps += sum(each.steps for each in self._methods.values())
+        self.memory += max(each.memory for each in self._methods.values())
         self.memory += self._transform.dual_terms * (100 + 24 * profile.classes)
 
     def count(self, workers: Workers) -> Terms:

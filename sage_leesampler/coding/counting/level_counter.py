@@ -45,17 +45,17 @@ class LevelCounter:
     def __init__(self, coset: Coset, profile: Profile, signed: bool | None = None) -> None:
         self.coset, self.profile, self.levels = coset, profile, Levels.of(coset.code)
         n, q, dimension = profile.n, profile.q, len(self.levels.top.rows)
-        self.lower_words, self._checks = 1 << len(self.levels.lower), n - dimension
-        self._width = -(-n // 64)
+        self.lower_words, self.checks = 1 << len(self.levels.lower), n - dimension
+        self.width = -(-n // 64)
         groups = profile.classes // 2
         hashing = 0 if profile.key_range <= _MOST_BINS else 2 * profile.key_words
-        self.term_steps = 2 + hashing + min(groups, n) * (self._width + profile.key_words) // 4
-        each = 20 + self._width * (q + 2 * groups) * profile.key_words
+        self.term_steps = 2 + hashing + min(groups, n) * (self.width + profile.key_words) // 4
+        each = 20 + self.width * (q + 2 * groups) * profile.key_words
 
         self.steps = self.lower_words * (each + (self.term_steps << dimension))
         self.signed = False
         if signed is not False and n <= LONGEST_LENGTH:
-            each += self._width * self._checks * (8 + self._checks) // 6
+            each += self.width * self.checks * (8 + self.checks) // 6
             steps = self.lower_words * each + self.term_steps * self._signed_terms()
             if signed or steps < self.steps:
                 self.steps, self.signed = steps, True
@@ -68,8 +68,8 @@ class LevelCounter:
         n, q, lower = self.profile.n, self.profile.q, self.levels.lower
         # If both were random, a coordinate would be free and in the check once in q times.
         free_residues = int(isinstance(self.profile, LeeProfile) and q > 2)
-        as_if_random = (self.lower_words << self._checks) * (q - free_residues) ** n // q**n
-        terms = max(as_if_random, self.lower_words, 1 << self._checks)
+        as_if_random = (self.lower_words << self.checks) * (q - free_residues) ** n // q**n
+        terms = max(as_if_random, self.lower_words, 1 << self.checks)
         if terms >> _HOPELESS:
             return terms
         bits = np.random.default_rng(0).integers(2, size=(_SAMPLES, len(lower)))
@@ -77,7 +77,7 @@ class LevelCounter:
         checks = self.levels.top.dual.rows
         is_free = (words == q // 4) & bool(free_residues)
         ranks = [len(HowellForm(checks * free, 2).rows) for free in is_free]
-        return max(terms, self.lower_words * sum(1 << self._checks - r for r in ranks) // _SAMPLES)
+        return max(terms, self.lower_words * sum(1 << self.checks - r for r in ranks) // _SAMPLES)
 
     @cached_property
     def _pairs(self) -> np.ndarray:
@@ -96,7 +96,7 @@ class LevelCounter:
         return self._pairs[self._pairs[:, 0] == self._pairs[:, 1], 0]
 
     def _packed(self, bits: np.ndarray) -> np.ndarray:
-        padded = np.zeros((*bits.shape[:-1], 64 * self._width), dtype=np.uint8)
+        padded = np.zeros((*bits.shape[:-1], 64 * self.width), dtype=np.uint8)
         padded[..., : self.profile.n] = bits
         return np.packbits(padded, axis=-1, bitorder="little").view("<u8").astype(np.uint64)
 
@@ -165,7 +165,7 @@ class LevelCounter:
         if not self.signed:
             return 0
         n, groups = self.profile.n, self.profile.classes // 2
-        limbs = limbs_for(self.coset.size << self._checks)
+        limbs = limbs_for(self.coset.size << self.checks)
         return groups * (min(terms, n * n) * 30_000 + terms * (n // groups + 8) * (2 + limbs**2))
 
     def counts(self, terms: Terms) -> Terms:
@@ -174,7 +174,7 @@ class LevelCounter:
             return terms
         # Counts are signed on the way, which arithmetic modulo a power of 2 takes in its stride.
         profile, words = self.profile, terms.key_words
-        limbs = limbs_for(self.coset.size << self._checks)
+        limbs = limbs_for(self.coset.size << self.checks)
         signs = np.repeat(terms.limbs.view(np.int64) >> 63, limbs - 1, axis=1).view(np.uint64)
         rows = np.hstack([terms.rows, signs])
         for (near, far), step in zip(self.groups, self._keys[1], strict=True):
@@ -195,7 +195,7 @@ class LevelCounter:
             axis=1
         )
         pairs = zip(terms.counts(), free.tolist(), strict=True)
-        return Terms.of(terms.keys, [total << bits >> self._checks for total, bits in pairs])
+        return Terms.of(terms.keys, [total << bits >> self.checks for total, bits in pairs])
 
 
 @lru_cache(maxsize=2**12)

@@ -33,14 +33,12 @@ class DualTerms(NamedTuple):
     products: np.ndarray
 
 
-class _Prime(NamedTuple):
-    p: int
-    powers: np.ndarray  # of a primitive root of unity
+class _Modular(NamedTuple):
+    """The job modulo one prime."""
 
-    def coefficients(self, dual: DualTerms, dual_size: int) -> np.ndarray:
-        """Return each term's count times its character, divided by the size of the dual."""
-        characters = self.powers[-dual.products] * pow(dual_size, -1, self.p) % self.p
-        return (dual.counts % self.p).astype(np.int64) * characters % self.p
+    p: int
+    matrix: np.ndarray
+    coefficients: np.ndarray  # each count times its character, over the size of the dual
 
 
 def _powers(bases: np.ndarray, count: int, p: int) -> np.ndarray:
@@ -52,12 +50,15 @@ def _powers(bases: np.ndarray, count: int, p: int) -> np.ndarray:
     return powers[..., :count]
 
 
-def _primes(profile: Profile) -> Iterator[_Prime]:
+def _modulo_primes(profile: Profile, dual: DualTerms, dual_size: int) -> Iterator[_Modular]:
     order = profile.root_order
     for p in range((2**_PRIME_BITS - 2) // order * order + 1, 2 ** (_PRIME_BITS - 1), -order):
         if pari.isprime(p) and profile.q % p:
             root = pow(int(pari.znprimroot(p).lift()), (p - 1) // order, p)
-            yield _Prime(p, _powers(np.array(root), order, p))
+            powers = _powers(np.array(root), order, p)
+            characters = powers[-dual.products] * pow(dual_size, -1, p) % p
+            coefficients = (dual.counts % p).astype(np.int64) * characters % p
+            yield _Modular(p, profile.transform(powers, p), coefficients)
     raise InfeasibleError(f"too few small primes are 1 mod {order} for the MacWilliams transform")
 
 
@@ -78,18 +79,15 @@ class Transform(ABC):
         return 200_000 + 20 * classes * (self.dual_terms + self.profile.q) + reconstruction
 
     def __call__(self, dual: DualTerms, workers: Workers) -> Terms:
-        primes = list(islice(_primes(self.profile), self._prime_count))
         dual_size = self.profile.q**self.profile.n // self._size
-        inputs = [
-            (p, self.profile.transform(powers, p), _Prime(p, powers).coefficients(dual, dual_size))
-            for p, powers in primes
-        ]
+        inputs = list(islice(_modulo_primes(self.profile, dual, dual_size), self._prime_count))
         remainders = self._remainders(dual.profiles, inputs, workers)
         places = np.flatnonzero(remainders.any(axis=0))
 
         # The Chinese remainder theorem, in pieces that leave room for Ctrl-C.
-        modulus = math.prod(prime.p for prime in primes)
-        basis = np.array([modulus // p * pow(modulus // p, -1, p) for p, _ in primes], dtype=object)
+        primes = [each.p for each in inputs]
+        modulus = math.prod(primes)
+        basis = np.array([modulus // p * pow(modulus // p, -1, p) for p in primes], dtype=object)
         counts: list[int] = []
         for some in np.array_split(places, 1 + len(places) * len(primes) // 2**16):
             counts += (basis @ remainders[:, some].astype(object) % modulus).tolist()
@@ -97,12 +95,9 @@ class Transform(ABC):
 
     @abstractmethod
     def _remainders(
-        self,
-        profiles: np.ndarray,
-        inputs: list[tuple[int, np.ndarray, np.ndarray]],
-        workers: Workers,
+        self, profiles: np.ndarray, inputs: list[_Modular], workers: Workers
     ) -> np.ndarray:
-        """Return a row of all coefficients for each prime, its matrix and its coefficients."""
+        """Return a row of all coefficients for each prime."""
 
     @abstractmethod
     def _keys(self, places: np.ndarray) -> np.ndarray:
@@ -132,10 +127,7 @@ class ProfileTransform(Transform):
         return ranks
 
     def _remainders(
-        self,
-        profiles: np.ndarray,
-        inputs: list[tuple[int, np.ndarray, np.ndarray]],
-        workers: Workers,
+        self, profiles: np.ndarray, inputs: list[_Modular], workers: Workers
     ) -> np.ndarray:
         n, ranks = self.profile.n, self._ranks
         places = ranks[np.arange(1, len(ranks)), profiles.cumsum(axis=1)[:, :-1]].sum(axis=1)
@@ -187,10 +179,7 @@ class WeightTransform(Transform):
         self.memory = points * (2000 + 32 * classes) + 8 * self._prime_count * (terms + classes**2)
 
     def _remainders(
-        self,
-        profiles: np.ndarray,
-        inputs: list[tuple[int, np.ndarray, np.ndarray]],
-        workers: Workers,
+        self, profiles: np.ndarray, inputs: list[_Modular], workers: Workers
     ) -> np.ndarray:
         n, count = self.profile.n, self._weight.key_range
         term, variable = np.nonzero(profiles)

@@ -9,11 +9,12 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from ...limits import LONGEST_LENGTH, approximately, check_algorithm, check_cost, cost_limit
+from ...limits import approximately, check_algorithm, check_cost, cost_limit
 from ...workers import Workers
 from ..coordinate_order import best_shape
 from ..levels import LevelChain
-from .by_levels import MOST_LEVELS, ByLevels
+from ..trellis_shape import fits_a_shape
+from .by_levels import ByLevels, has_levels
 from .direct_sum import STEPS_PER_SUMMAND, DirectSum
 from .dual import Dual, transform_for
 from .method import DEFAULT_MAX_COST, HIGHEST_COST, Coset, Method, cost_of
@@ -47,15 +48,14 @@ def cheapest(
         return min(best, method, key=lambda each: each.cost)
 
     n, q = statistic.n, statistic.q
-    has_levels = q & (q - 1) == 0 and q <= 2**MOST_LEVELS and (q > 2 or not is_linear)
-    if ByLevels.name in names and has_levels and _STEPS_TO_PLAN_LEVELS + 100 * n * n < best.cost:
+    if ByLevels.name in names and has_levels(q) and _STEPS_TO_PLAN_LEVELS + 100 * n * n < best.cost:
         best = better(ByLevels(coset, statistic, signed=is_linear or None))
     if is_linear and DirectSum.name in names and len(summands := coset.code.summands()) > 1:
         if len(summands) * STEPS_PER_SUMMAND < best.cost:
             best = better(_direct_sum(coset, statistic, summands))
         if best.name == DirectSum.name:  # the whole could win only by a small dual
             names = [name for name in names if name != TrellisSum.name]
-    if n > LONGEST_LENGTH:
+    if not fits_a_shape(coset.code):  # nor is there room for a dual
         return best
     dual_size = q**n // coset.size
     if is_linear and Dual.name in names and dual_size < coset.size:

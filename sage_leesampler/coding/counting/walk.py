@@ -49,7 +49,10 @@ class Walker:
         self._symbols = Symbols(coset.leader % spacing, spacing, code.q // spacing)
 
         moving = n - code.pivots.count(spacing)
-        layout = Layout(moving, self._symbols.modulus, min(statistic.key_range, 2**64))
+        # Estimates are floats, and nothing past 2^64 is feasible.
+        sizes = self._symbols.modulus, statistic.key_range, statistic.key_words
+        modulus, key_range, key_words = (min(size, 2**64) for size in sizes)
+        layout = Layout(moving, modulus, key_range)
         self._tabled = (
             statistic.key_words == 1
             and coset.size * n >= _LEAST_FOR_TABLES
@@ -74,12 +77,10 @@ class Walker:
         if self._tabled:
             reading = layout.bytes_read / self._words_per_lane / 50
         else:
-            reading = n * statistic.key_words / 2
-        counting = (
-            0.35 / self._words_per_lane if has_bins or for_finding else 4 + statistic.key_words
-        )
+            reading = n * key_words / 2
+        counting = 0.35 / self._words_per_lane if has_bins or for_finding else 4 + key_words
         self._steps_per_word = reading + counting + (20 + 2 * n) / self.block_size
-        self.memory = 64 * layout.modulus * statistic.key_words * len(set(self._symbols.phases))
+        self.memory = 64 * modulus * key_words * len(set(self._symbols.phases))
 
     def __reduce__(self) -> tuple:
         return Walker, self._arguments
