@@ -56,12 +56,12 @@ class ProfileClasses:
 
         # The kernels hold the number of a word, and a parity check's sum, in 64 bits.
         rejections = trials([coset.size] * len(counts)) + _NEVER * float(coset.size >= 2**63)
-        shuffles = trials([self._statistic.arrangements(each) for each in profiles.tolist()])
-        shuffles += _NEVER * float(n > LONGEST_LENGTH or q > 2**24)
+        arrangements = [self._statistic.arrangements(each) for each in profiles.tolist()]
+        shuffles = trials(arrangements) + _NEVER * float(n > LONGEST_LENGTH or q > 2**24)
         placed = n - np.maximum(profiles[:, 0], profiles[:, -1] * (q % 2 == 0))
         steps = np.array([rejections * (20 + 1.5 * n), shuffles * (20 + n + 5 * placed)])
         self._devices = np.where(steps[0] < steps[1], _REJECTED, _ARRANGED)
-        self._all_full = (shuffles == 1).all()  # every arrangement is in the coset
+        self._all_full = arrangements == list(counts)  # every arrangement is in the coset
         self.draw_steps = steps.min(axis=0)
         self.random_words = np.where(steps[0] < steps[1], rejections, shuffles * placed)
 

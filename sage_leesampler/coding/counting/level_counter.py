@@ -191,9 +191,8 @@ class LevelCounter:
                 tally.add_product(Terms.of(keys, coefficients).rows, rows[alike])
             rows = tally.rows()
         terms = Terms(rows[rows[:, words:].any(axis=1)], words)
-        free = profile.profiles(terms.keys[:, : profile.key_words])[:, self.free_classes].sum(
-            axis=1
-        )
+        profiles = profile.profiles(terms.keys[:, : profile.key_words])
+        free = profiles[:, self.free_classes].sum(axis=1)
         pairs = zip(terms.counts(), free.tolist(), strict=True)
         return Terms.of(terms.keys, [total << bits >> self.checks for total, bits in pairs])
 

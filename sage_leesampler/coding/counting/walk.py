@@ -9,6 +9,7 @@ import math
 from collections import Counter as Multiset
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -149,23 +150,13 @@ class Walker:
         """Yield the words that have one of the keys, in rounds between which no thread runs."""
         code, size = self._coset.code, self._coset.size
         steps = workers.task_steps(self.steps(size), portable=True) // 8
-        tasks, done = self.tasks([range(size)], steps, keys), 0
-        found: list[np.ndarray] = []
-
-        def one_round(least: int) -> Iterator[Task]:
-            nonlocal done
-            for task in tasks:
-                done = task[1][0].stop
-                yield task
-                if found and (done > least or sum(map(len, found)) > _MOST_FOUND):
-                    return
-
-        while done < size:
-            found.clear()
-            with workers.job(self.steps(size - done)):
-                for hits in workers.map(self.find, one_round(4 * done), portable=True):
-                    found += [hits[:, 0]] if len(hits) else []
-            for numbers in found:
+        tasks, count = self.tasks([range(size)], steps, keys), 1
+        while batch := list(islice(tasks, count)):
+            with workers.job(sum(steps for steps, _ in batch)):
+                found = [hits[:, 0] for hits in workers.map(self.find, batch, portable=True)]
+            # The first words come soon, and a round never holds many.
+            count = min(4 * count, 1 + count * _MOST_FOUND // (1 + sum(map(len, found))))
+            for numbers in filter(len, found):
                 for some in np.array_split(numbers, 1 + len(numbers) * code.n // 2**16):
                     digits = digits_of(some, code.radices).astype(code.rows.dtype)
                     yield from ((digits @ code.rows + self._coset.leader) % code.q).tolist()
@@ -219,4 +210,4 @@ class Walk(Method):
                 for symmetry, times in Multiset(map(statistic.simplest, symmetries)).items():
                     yield times, terms.with_keys(statistic.image(terms.keys, symmetry))
 
-        return sum_of_multiples(images(), statistic.key_words)
+        return sum_of_multiples(images(), statistic.key_words, self.coset.size)
