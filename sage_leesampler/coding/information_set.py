@@ -15,11 +15,10 @@ from .._kernels.word_block import WordBlock
 from ..workers import Workers
 from .counting.method import Coset
 from .counting.statistics import Symmetry, Weight
-from .counting.word_block import Layout, Symbols, listed_block, tabled_block
+from .counting.word_block import MOST_TABLE_BYTES, Layout, Symbols, listed_block, tabled_block
 from .howell import HowellForm
 
 _LONGEST_TAIL_RADIUS = 64
-_MOST_TABLE_BYTES = 2**24
 _STEPS_PER_ROUND = 500_000
 _LEAST_REMOTE_STEPS = 10**10  # of a round, since each remote task builds the tables again
 _LARGEST_RADIUS = 2**32 - 1  # the kernel holds weights in 32 bits
@@ -61,7 +60,7 @@ class InformationSet:
         plans, tails = [(words * per_node, -1)], 1
         for reach in range(1, min(radius, _LONGEST_TAIL_RADIUS) + 1 if self._has_tails else 0):
             tails += self._words(reach)
-            if tails * layout.bytes_held > _MOST_TABLE_BYTES:
+            if tails * layout.bytes_held > MOST_TABLE_BYTES:
                 break
             building = 20_000 * n + int(tails * (10 * n + layout.bytes_held))
             nodes = self._words(radius - reach) >> self._symmetric

@@ -91,8 +91,7 @@ class _LevelClasses:
         if counter.signed:
             sizes = statistic.profiles(kinds.terms.keys[firsts, :-1])[:, counter.groups].sum(axis=2)
             budget.check_classes(sum(map(math.prod, (sizes + 1).tolist())))
-        terms = counter.counts(kinds.terms)
-        terms = Terms(terms.rows[np.lexsort(terms.keys.T)], terms.key_words)
+        terms = counter.counts(kinds.terms).sorted()
         self._keys, self._kind = terms.keys[:, :-1], terms.keys[:, -1].astype(np.intp)
         self._profiles = statistic.profiles(self._keys)
         self._completions = terms.counts()  # of each lower word

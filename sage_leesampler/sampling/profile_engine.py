@@ -4,8 +4,6 @@ Step 1 by the ``profile`` engine, the sampler of Bollauf, Lie and Ling.
 Its classes are the words of each Lee profile, as the symmetrized weight enumerator counts them.
 """
 
-import numpy as np
-
 from ..coding.counting.method import Coset
 from ..coding.counting.planner import cheapest
 from ..coding.counting.statistics import LeeProfile
@@ -26,10 +24,8 @@ class ProfileEngine(ClassEngine):
         budget.check("counting the profiles", method.steps, method.memory)
         budget.check_classes(method.most_terms)
         with workers.job(method.steps):
-            terms = method.count(workers)
-        order = np.lexsort(terms.keys.T)  # whichever way they were counted
-        profiles = statistic.profiles(terms.keys[order])
-        counts = np.array(terms.counts(), dtype=object)[order].tolist()
+            terms = method.count(workers).sorted()
+        profiles, counts = statistic.profiles(terms.keys), terms.counts()
 
         plan = ProfileClasses(coset, profiles, counts, effort * statistic.n)
         budget.check("finding the rare profiles", plan.steps, plan.memory)

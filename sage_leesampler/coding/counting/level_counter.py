@@ -23,7 +23,7 @@ from ...limits import LONGEST_LENGTH
 from ..howell import HowellForm
 from ..levels import Levels, level_count
 from .method import Coset
-from .statistics import LeeProfile, Profile
+from .statistics import Profile
 from .terms import Terms, limbs_for
 
 _MOST_BINS = 2**17
@@ -67,7 +67,7 @@ class LevelCounter:
         """Estimate the number of pairs of a lower word and a check that misses its free set."""
         n, q, lower = self.profile.n, self.profile.q, self.levels.lower
         # If both were random, a coordinate would be free and in the check once in q times.
-        free_residues = int(isinstance(self.profile, LeeProfile) and q > 2)
+        free_residues = len(self.free_classes)
         as_if_random = (self.lower_words << self.checks) * (q - free_residues) ** n // q**n
         terms = max(as_if_random, self.lower_words, 1 << self.checks)
         if terms >> _HOPELESS:

@@ -47,6 +47,10 @@ class Terms(NamedTuple):
             return self.limbs[:, 0].tolist()
         return [int.from_bytes(count, "little") for count in self.limbs.astype("<u8", order="C")]
 
+    def sorted(self) -> "Terms":
+        """Return the terms in an order that does not depend on how they were counted."""
+        return Terms(self.rows[np.lexsort(self.keys.T)], self.key_words)
+
     def with_keys(self, keys: np.ndarray) -> "Terms":
         return Terms.of(keys, self.limbs)
 

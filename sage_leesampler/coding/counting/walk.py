@@ -23,10 +23,9 @@ from .method import HIGHEST_COST, Coset, Method
 from .orbits import Domain, fundamental_domain
 from .statistics import Statistic, Symmetry
 from .terms import Terms, sum_of_multiples
-from .word_block import Layout, Symbols, listed_block, tabled_block
+from .word_block import MOST_TABLE_BYTES, Layout, Symbols, listed_block, tabled_block
 
 _CACHE_BYTES = 2**19  # a table of this size is read at full speed
-_MOST_TABLE_BYTES = 2**24
 _MOST_BINS = 2**22
 _LEAST_FOR_TABLES = 2**20  # words times length; also for looking at the symmetries
 _LEAST_FOR_SHARED_LANES = 2**22  # words
@@ -57,7 +56,7 @@ class Walker:
         self._tabled = (
             statistic.key_words == 1
             and coset.size * n >= _LEAST_FOR_TABLES
-            and layout.bytes_held * max(64, layout.modulus) <= _MOST_TABLE_BYTES
+            and layout.bytes_held * max(64, layout.modulus) <= MOST_TABLE_BYTES
         )
         most = min(_LARGEST_BLOCK, 4 * math.isqrt(coset.size))
         if self._tabled:

@@ -12,6 +12,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from ..._kernels.word_block import TABLE_PADDING, ListedBlock, TabledBlock, WordBlock
 from .statistics import Statistic
 
+MOST_TABLE_BYTES = 2**24
 _ROWS_OF_A_GROUP = 16  # coordinates share a table row for as long as they need no more
 
 
