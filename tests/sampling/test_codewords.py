@@ -15,7 +15,7 @@ from sage.coding.golay_code import GolayCode
 from sage.misc.randstate import set_random_seed
 from sage.rings.finite_rings.finite_field_constructor import GF
 
-from laws import LEVEL, REJECTED, p_value
+from laws import LEVEL, REJECTED, assert_follows, p_value
 from truth import coset_words, lee_profiles, small_cosets, span, tally
 
 
@@ -106,8 +106,9 @@ def test_random_codewords_by_levels_are_uniform(profile):
         code.random_codeword(profile, t=t, algorithm="multilevel") for _ in range(30_000)
     )
     assert set(tally(drawn)) <= set(tally(words))
-    # There are too many words for a test of each, so compare the law of some coordinates.
-    assert p_value(drawn[:, :6], tally(words[:, :6])) > LEVEL
+    # There are too many words for a test of each, so compare the laws of five coordinates.
+    for first in 0, 5, 10, 15, 19:
+        assert_follows(drawn[:, first : first + 5], tally(words[:, first : first + 5]))
 
 
 def test_a_lightest_word_of_a_code_that_only_levels_reach():

@@ -17,7 +17,7 @@ from sage_leesampler.sampling import coordinate_step
 from sage.misc.randstate import set_random_seed
 from sage.rings.integer_ring import ZZ
 
-from laws import LEVEL, REJECTED, binned_p_value, p_value, point_law
+from laws import LEVEL, REJECTED, assert_follows, binned_p_value, p_value, point_law, size_for
 from truth import random_rows, small_codes, span
 
 ENGINES = ["trellis", "profile"]
@@ -50,8 +50,8 @@ def test_points_match_brute_force(q, s, algorithm):
     n = 4 if q + 3 * s < 7 else 3
     rows = random_rows(rng, q, n)
     for c, t, centre in centres_and_shifts(rng, n, algorithm):
-        samples = draw(rows, q, s, c, t, algorithm=algorithm)
-        assert p_value(samples, point_law(rows, q, s, centre)) > LEVEL
+        law = point_law(rows, q, s, centre)
+        assert_follows(draw(rows, q, s, c, t, size_for(law, 40_000), algorithm), law)
 
 
 @pytest.mark.parametrize("s", [17, 90, 700, 2500.5, 10**6, 10**9])
@@ -60,8 +60,9 @@ def test_points_match_brute_force(q, s, algorithm):
 def test_words_and_bins_match_at_wide_widths(q, s, algorithm):
     rng = np.random.default_rng([q, int(s)])
     rows = random_rows(rng, q, 2)
+    size = max(40_000, 2000 * len(span(rows, q)))  # the least bin has 1.1% of a word's samples
     for c, t, centre in centres_and_shifts(rng, 2, algorithm):
-        samples = draw(rows, q, s, c, t, algorithm=algorithm)
+        samples = draw(rows, q, s, c, t, size, algorithm)
         assert binned_p_value(samples, rows, q, s, centre) > LEVEL
 
 
@@ -73,10 +74,11 @@ def test_words_and_bins_match_at_wide_widths(q, s, algorithm):
 def test_ties_and_extreme_widths_across_short_sections(generators, s, centre):
     rows, q = generators
     centre = centre[: len(rows[0])]
+    law = point_law(rows, q, s, centre)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(trellis, "LONGEST_SECTION", 1)
-        samples = draw(rows, q, s, centre, size=10_000)
-    assert p_value(samples, point_law(rows, q, s, centre)) > LEVEL
+        samples = draw(rows, q, s, centre, size=size_for(law))
+    assert_follows(samples, law)
 
 
 def test_a_tie_broken_by_less_than_a_double_can_hold():
@@ -208,11 +210,16 @@ def leech_counts(terms):
 )
 def test_norms_follow_the_theta_series(lattice, unit, counts, widths):
     shuffle = np.random.default_rng(1).permutation(int(lattice.degree())).tolist()
+
+    def law(s):
+        return {(unit * m,): k * math.exp(-math.pi * unit * m / s**2) for m, k in enumerate(counts)}
+
     for s in widths:
-        law = {(unit * m,): k * math.exp(-math.pi * unit * m / s**2) for m, k in enumerate(counts)}
         for basis in (lattice, lattice.basis_matrix()[:, shuffle]):
             samples = discrete_gaussian_sampler(basis, s=s).sample(200_000, rng=1)
-            assert p_value((samples**2).sum(axis=1, keepdims=True), law) > LEVEL
+            norms = (samples**2).sum(axis=1, keepdims=True)
+            assert p_value(norms, law(s)) > LEVEL
+            assert p_value(norms, law(1.01 * s)) < REJECTED
 
 
 @pytest.mark.parametrize(

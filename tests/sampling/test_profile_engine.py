@@ -13,7 +13,7 @@ from sage.coding.hamming_code import HammingCode
 from sage.misc.randstate import set_random_seed
 from sage.rings.finite_rings.finite_field_constructor import GF
 
-from laws import LEVEL, REJECTED, norm_p_value, p_value, word_law
+from laws import LEVEL, REJECTED, assert_follows, norm_p_value, p_value, size_for, word_law
 from truth import coset_words, small_cosets
 
 
@@ -39,13 +39,8 @@ def test_each_device_alone_gives_the_law(device, coset):
         )
     least = int(sampler._lattice.code().modulus())  # the engine works modulo this divisor of q
     rows = np.vstack([rows, q * np.eye(len(t), dtype=int)])
-    assert (
-        p_value(
-            sampler.sample(10_000, rng=1) % least,
-            word_law(coset_words(rows, least, t), least, 0.7 * q),
-        )
-        > LEVEL
-    )
+    law = word_law(coset_words(rows, least, t), least, 0.7 * q)
+    assert_follows(sampler.sample(size_for(law), rng=1) % least, law)
 
 
 @pytest.mark.parametrize("shift", [0, 1, 2])
@@ -99,7 +94,9 @@ def test_even_weight_codes_choose_k_out_of_n(odd):
 def test_norms_match_the_enumerator(code, s):
     code = code()
     samples = code.discrete_gaussian_sampler(s=s, algorithm="profile").sample(10**5, rng=1)
-    assert norm_p_value(samples, code.lee_weight_profiles(), s) > LEVEL
+    profiles = code.lee_weight_profiles()
+    assert norm_p_value(samples, profiles, s) > LEVEL
+    assert norm_p_value(samples, profiles, 1.01 * s) < REJECTED
 
 
 def test_a_real_centre_is_refused_and_leaves_the_sampler_usable():

@@ -18,18 +18,34 @@ from sage.misc.randstate import set_random_seed
 from sage.rings.qqbar import AA
 from sage.rings.rational_field import QQ
 
-from laws import LEVEL, REJECTED, binned_p_value, p_value, point_law, word_law
+from laws import (
+    LEVEL,
+    REJECTED,
+    assert_follows,
+    binned_p_value,
+    p_value,
+    point_law,
+    size_for,
+    word_law,
+)
 from spaces import Space, small_spaces, unit_width
 from truth import chain_words, coset_words, small_codes
 
 
 def interleaved(sampler, size, coordinates=False, **vectors):
-    """Draw with the given rows in random order, and return the draws for each."""
+    """Draw with the given rows in random order, and return the ``size`` draws for each."""
     count = len(next(iter(vectors.values())))
-    which = np.random.default_rng(0).integers(count, size=size * count)
+    which = np.random.default_rng(0).permutation(np.repeat(np.arange(count), size))
     per_row = {name: np.asarray(rows)[which] for name, rows in vectors.items()}
     drawn = sampler.sample(**per_row, rng=1, coordinates=coordinates)
     return [drawn[which == k] for k in range(count)]
+
+
+def effort(algorithm, is_narrow):
+    """The least size, and the error that it shows. Klein's rows are slow at narrow widths."""
+    if algorithm != "klein":
+        return 15_000, 0.05
+    return (600, 0.25) if is_narrow else (4000, 0.1)
 
 
 def exact_difference(c, t):
@@ -45,10 +61,12 @@ def test_real_centres_and_shifts_on_any_lattice(algorithm, space, width, seed):
         np.random.default_rng(seed).normal(0, 5, (2, 2, space.n)),
     )
     sampler = Sampler(space.lattice(), s=s, algorithm=algorithm)
-    size = 60 if width < 0.1 else 5000
+    laws = [space.law(exact_difference(*pair), s) for pair in zip(c, t, strict=True)]
+    least, error = effort(algorithm, width < 0.1)
+    size = [size_for(law, least, for_a_point=60 if width < 0.1 else None) for law in laws]
     coefficients, points = (interleaved(sampler, size, each, c=c, t=t) for each in (True, False))
-    for z, x, centre, shift in zip(coefficients, points, c, t, strict=True):
-        assert p_value(z, space.law(exact_difference(centre, shift), s)) > LEVEL
+    for z, x, law, shift in zip(coefficients, points, laws, t, strict=True):
+        assert_follows(z, law, error)
         assert np.allclose(x, z @ space.rows.astype(float) + shift)
 
 
@@ -64,15 +82,20 @@ def test_integer_centres_and_shifts(algorithm, code, s, seed):
     c, t = np.random.default_rng(seed).integers(-50, 50, (2, 2, n))
     own = [0] * n if algorithm == "profile" else [0.25] * n
     sampler = Sampler(ZqLinearCode(rows, q), s=s, c=own, algorithm=algorithm)
-    size, basis = 60 if s < 1 else 4000, np.array(sampler.B.rows(), dtype=np.int64)
+    basis = np.array(sampler.B.rows(), dtype=np.int64)
+    least, error = effort(algorithm, s < 1)
     for vectors in {"c": c, "t": t}, {"t": t}, {"c": c}:
-        coefficients, points = (
-            interleaved(sampler, size, each, **vectors) for each in (True, False)
-        )
-        for k, (z, x) in enumerate(zip(coefficients, points, strict=True)):
-            shift, centre = t[k] * ("t" in vectors), c[k] if "c" in vectors else own
+        shifts, centres = vectors.get("t", 0 * t), vectors.get("c", np.array([own, own]))
+        laws = [point_law(rows, q, s, centre) for centre in (centres - shifts).tolist()]
+        size = [size_for(law, least, for_a_point=60 if s < 1 else None) for law in laws]
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(rows_module, "ROW_TRIALS", 200)  # a hopeless row takes all its trials
+            coefficients, points = (
+                interleaved(sampler, size, each, **vectors) for each in (True, False)
+            )
+        for z, x, law, shift in zip(coefficients, points, laws, shifts, strict=True):
             assert x.dtype == np.int64 and np.array_equal(x, z @ basis + shift)
-            assert p_value(x - shift, point_law(rows, q, s, (centre - shift).tolist())) > LEVEL
+            assert_follows(x - shift, law, error)
 
 
 @pytest.mark.parametrize("algorithm", ["trellis", "klein"])
