@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 from scipy import stats
 
@@ -28,7 +28,7 @@ from sage.rings.integer_ring import ZZ
 from sage.rings.qqbar import AA
 from sage.rings.rational_field import QQ
 
-from laws import LEVEL, REJECTED, p_value
+from laws import LEVEL, REJECTED, assert_follows, p_value, size_for
 from spaces import (
     Space,
     coxeter_todd_gram,
@@ -43,8 +43,10 @@ from spaces import (
 
 def assert_law(sampler, space, centre, s, size=20_000):
     """Check the coefficients against brute force, and the points against the coefficients."""
+    law = space.law(centre, s)
+    size = size_for(law, size)
     z = sampler.sample(size, rng=1, coordinates=True)
-    assert p_value(z, space.law(centre, s)) > LEVEL
+    assert_follows(z, law)
     points = z @ space.rows.astype(float) + np.array(sampler.t(), dtype=float)
     assert np.allclose(sampler.sample(size, rng=1), points, rtol=1e-12, atol=1e-12)
 
@@ -70,7 +72,7 @@ def test_the_profile_engine_keeps_profiles_by_scale(space, width, k):
     try:
         sampler = Sampler(space.lattice(), s=s, t=t, algorithm="profile")
     except InfeasibleError:
-        return
+        reject()
     assert_law(sampler, space, [-x for x in t], s)
 
 
@@ -108,13 +110,17 @@ def gram_of(lattice, scale, seed=1):
 def test_norms_follow_the_theta_series(make, algorithm):
     gram = make()
     lattice, form = IntegralLattice(gram), np.array(gram.rows(), dtype=np.int64)
-    series = theta_series(lattice, 120)
+    series, size = theta_series(lattice, 120).dict(), 480_000 // len(form)
+
+    def law(s):
+        return {(k,): float(count) * np.exp(-np.pi * k / s**2) for k, count in series.items()}
+
     for factor in 1, 0.6:
         s = float(factor * smoothing_parameter(lattice, 2**-36))
-        x = Sampler(lattice, s=s, algorithm=algorithm).sample(20_000, rng=1)
+        x = Sampler(lattice, s=s, algorithm=algorithm).sample(size, rng=1)
         norms = (x @ form * x).sum(axis=1, keepdims=True)
-        law = {(k,): float(count) * np.exp(-np.pi * k / s**2) for k, count in series.dict().items()}
-        assert p_value(norms, law) > LEVEL
+        assert p_value(norms, law(s)) > LEVEL
+        assert p_value(norms, law(1.02 * s)) < REJECTED
 
 
 @pytest.mark.parametrize("seed", range(4))

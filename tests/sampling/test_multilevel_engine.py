@@ -12,7 +12,16 @@ from sage_leesampler.sampling import level_classes, planner
 
 from sage.coding.reed_muller_code import BinaryReedMullerCode as RM
 
-from laws import LEVEL, REJECTED, norm_p_value, p_value, point_law, word_law
+from laws import (
+    LEVEL,
+    REJECTED,
+    assert_follows,
+    norm_p_value,
+    p_value,
+    point_law,
+    size_for,
+    word_law,
+)
 from truth import chain_words, coset_words, small_chains, small_cosets
 
 WIDTHS = st.sampled_from([1e-9, 0.02, 0.25, 0.5, 1, 2])  # in units of q
@@ -25,7 +34,7 @@ def test_linear_codes_match_brute_force(coset, width):
         s=width * q, t=t, algorithm="multilevel"
     )
     law = word_law(coset_words(rows, q, t), q, width * q)
-    assert p_value(sampler.sample(20_000, rng=1) % q, law) > LEVEL
+    assert_follows(sampler.sample(size_for(law), rng=1) % q, law)
 
 
 @pytest.mark.parametrize("s", [0.05, 1.7, 4.5])
@@ -45,10 +54,11 @@ def test_chains_match_brute_force(generators, width):
     law = word_law(chain_words(chain, t), q, width * q)
     for algorithm in (None, "multilevel", "profile"):
         sampler = code.discrete_gaussian_sampler(s=width * q, t=t, algorithm=algorithm)
-        assert p_value(sampler.sample(20_000, rng=1) % q, law) > LEVEL
+        assert_follows(sampler.sample(size_for(law), rng=1) % q, law)
     centre = np.array(t) / 4
-    words = code.lee_codeword_sampler(s=width * q, t=-centre).sample(20_000, rng=1)
-    assert p_value(words, word_law(chain_words(chain), q, width * q, centre)) > LEVEL
+    law = word_law(chain_words(chain), q, width * q, centre)
+    words = code.lee_codeword_sampler(s=width * q, t=-centre).sample(size_for(law), rng=1)
+    assert_follows(words, law)
 
 
 @pytest.mark.parametrize("device", ["uniform", "arranged", "stored"])
