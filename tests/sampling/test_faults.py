@@ -22,6 +22,7 @@ from laws import LEVEL, REJECTED, binned_p_value, p_value, point_law
 
 ROWS, Q, SIZE = [[1, 1, 3], [0, 2, 2]], 4, 400_000
 REAL, INTEGRAL = [0.5, 1.25, -1], [1, 0, 2]
+HOLE = [1.002, 1.251, 0.75]  # six points are nearly tied, at 17 times the width 0.1
 
 # The engine, the width, the centre, and whether it is given again for each row.
 WAYS = {
@@ -32,6 +33,7 @@ WAYS = {
     "rows by trellis": ("trellis", 2, REAL, True),
     "rows by klein": ("klein", 1.4, REAL, True),
     "shifted rows": ("trellis", 2, INTEGRAL, True),
+    "tempered": ("klein", 0.1, HOLE, False),
     "wide": ("klein", 14, REAL, False),
 }
 
@@ -40,6 +42,8 @@ def law_test(way):
     algorithm, s, centre, per_row = WAYS[way]
     own = None if per_row else centre
     sampler = ZqLinearCode(ROWS, Q).discrete_gaussian_sampler(s=s, c=own, algorithm=algorithm)
+    if way == "tempered":
+        assert sampler._planner._klein().attempt(centre).attempt.proposal.least > 0
     if s > 10:
         return binned_p_value(sampler.sample(4 * SIZE, rng=1), ROWS, Q, s, centre)
     samples = sampler.sample(SIZE, c=np.tile(centre, (SIZE, 1)) if per_row else None, rng=1)
@@ -85,11 +89,18 @@ def a_skipped_rejection(patch):
     patch.setattr(integer_laws, "WideIntegers", lambda table, rates, *a: wide(table, 0 * rates, *a))
 
 
+def an_overstated_least_exponent(patch):
+    """By one bit in 1400, which flattens the law among the nearest points."""
+    rejection = proposal.Rejection
+    patch.setattr(proposal, "Rejection", lambda *a, least, **k: rejection(*a, least=least + 1, **k))
+
+
 FAULTS = {
     a_width_off_by_one_percent: list(WAYS),
     a_flipped_centre: list(WAYS),
     a_dropped_codeword: ["trellis", "profile", "multilevel", "rows by trellis", "shifted rows"],
-    a_skipped_rejection: ["klein", "rows by klein", "wide"],
+    a_skipped_rejection: ["klein", "rows by klein", "tempered", "wide"],
+    an_overstated_least_exponent: ["tempered"],
 }
 
 
