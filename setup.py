@@ -28,4 +28,7 @@ directives = {
     "auto_pickle": False,
 }
 
-setup(ext_modules=cythonize([kernels], build_dir="build", compiler_directives=directives))
+setup(
+    ext_modules=cythonize([kernels], build_dir="build", compiler_directives=directives),
+    options={"build_ext": {"parallel": True}},
+)

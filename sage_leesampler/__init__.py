@@ -16,6 +16,7 @@ from . import _sage  # noqa: F401
 
 # isort: split
 from . import extensions, lattices, zq_codes  # noqa: F401
+from ._kernels.self_check import check_build as _check_build
 from .coding.codewords import codewords
 from .coding.distances import minimum_euclidean_distance, minimum_lee_distance
 from .coding.enumerators import (
@@ -40,6 +41,8 @@ from .plots import plot_flatness_factor, plot_weight_distribution
 from .sampling.codeword_sampler import lee_codeword_sampler
 from .sampling.random_codeword import random_codeword
 from .sampling.sampler import DiscreteGaussianDistributionCosetSampler, discrete_gaussian_sampler
+
+_check_build()
 
 __all__ = [
     "DiscreteGaussianDistributionCosetSampler",

@@ -10,6 +10,7 @@ from .reals import exact_real
 
 LONGEST_LENGTH = 8192  # of anything that needs a dense n x n matrix
 LARGEST_SCALE = 2**58  # of a width or a modulus, for points to fit in int64
+_ENDLESS = 2.0**900
 
 
 class InfeasibleError(ValueError):
@@ -27,6 +28,11 @@ class InfeasibleError(ValueError):
         InfeasibleError: sampling on the smallest trellis found (44 edges, 16 cosets) costs 556,
         above the limit of 100; max_cost=556 would allow it
     """
+
+
+def saturated(count: float) -> float:
+    """Return a count of steps or bytes as a float. Any that overflows is far past every limit."""
+    return float(min(_ENDLESS, count))  # in this order, NaN is endless too
 
 
 def approximately(count: int) -> str:

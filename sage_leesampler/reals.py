@@ -8,21 +8,25 @@ precision.
 import math
 import numbers
 import reprlib
-from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from functools import cache
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
-from cypari2 import Gen
 
+from sage.libs.ntl.ntl_ZZ import ntl_ZZ
 from sage.rings.finite_rings.element_base import FiniteRingElement
 from sage.rings.integer import Integer
 from sage.rings.rational import Rational
 from sage.rings.rational_field import QQ
 from sage.rings.real_arb import RealBall, RealBallField
+from sage.rings.real_double import RealDoubleElement
 from sage.rings.real_mpfr import RealField, RealLiteral, RealNumber
-from sage.structure.element import Element, Expression, Matrix, RingElement
+from sage.structure.element import Element, Expression, RingElement
+
+from .closed_forms import in_one_ring, is_proved_zero, simplified
+from .main_thread import check_main_thread
 
 ExactReal: TypeAlias = Any
 _Balls = TypeVar("_Balls")
@@ -43,19 +47,50 @@ def exact_real(value: Any, name: str) -> ExactReal:
     if isinstance(value, float) and math.isfinite(value):
         return exactly(value)
     if isinstance(value, np.ndarray) and value.ndim == 0:
-        value = value.item()
+        value = value[()]  # a masked entry stays an array, and is refused
     if isinstance(value, Expression) and value.is_numeric():
         value = value.pyobject()
-    if isinstance(value, numbers.Integral | np.bool_) or _is_residue(value):
+    if _is_integer(value):
         return QQ(int(value))
     try:
-        if isinstance(value, RealLiteral) and value.base == 10:
-            value = Fraction(value.literal)
-        if hasattr(value, "as_integer_ratio"):
-            return QQ(tuple(map(int, value.as_integer_ratio())))
+        ratio = _ratio(value)
     except (ValueError, OverflowError):
         raise ValueError(f"{name} must be finite, not {value}") from None
-    return _closed_form(value, name)
+    return _closed_form(value, name) if ratio is None else QQ(tuple(map(int, ratio)))
+
+
+def _is_integer(value: Any) -> bool:
+    if isinstance(value, FiniteRingElement):
+        return is_residue_ring(value.parent())
+    is_integral = isinstance(value, numbers.Integral | np.bool_ | ntl_ZZ)
+    return is_integral and not isinstance(value, np.timedelta64)
+
+
+def _ratio(value: Any) -> tuple[Any, Any] | None:
+    """Return the numerator and the denominator of a fraction or a float."""
+    if isinstance(value, RealLiteral) and value.base == 10:
+        return Fraction(value.literal).as_integer_ratio()
+    if hasattr(value, "as_integer_ratio"):
+        return value.as_integer_ratio()
+    if isinstance(value, numbers.Rational) and not isinstance(value, np.generic):
+        return value.numerator, value.denominator
+    if not hasattr(value, "_mpf_"):  # the floats of mpmath and SymPy
+        return None
+    sign, mantissa, exponent, _ = map(int, value._mpf_)
+    if exponent and not mantissa:
+        raise ValueError
+    return (-1) ** sign * mantissa << max(exponent, 0), 1 << max(-exponent, 0)
+
+
+def float_precision(value: Any) -> float:
+    """Return the bits that a float was rounded to. An exact number has infinitely many."""
+    if isinstance(value, float | RealDoubleElement):
+        return 53
+    if isinstance(value, np.floating):
+        return np.finfo(value.dtype).nmant + 1
+    if isinstance(value, RealNumber):
+        return math.inf if isinstance(value, RealLiteral) else int(value.precision())
+    return max(53, int(value._mpf_[3])) if hasattr(value, "_mpf_") else math.inf
 
 
 def exactly(x: float) -> Rational:
@@ -78,13 +113,14 @@ def double(value: ExactReal) -> float:
     return float(ball.mid())
 
 
+def remainder(value: ExactReal, nearest: float) -> float:
+    """Return what the double of a number lacks, as a second double."""
+    return double(value - exactly(nearest)) if math.isfinite(nearest) else 0.0
+
+
 def is_residue_ring(ring: Any) -> bool:
     """Whether a finite ring is some Z/qZ."""
     return ring.order() == ring.characteristic()
-
-
-def _is_residue(value: Any) -> bool:
-    return isinstance(value, FiniteRingElement) and is_residue_ring(value.parent())
 
 
 def described(value: Any) -> str:
@@ -94,53 +130,68 @@ def described(value: Any) -> str:
 
 def _closed_form(value: Any, name: str) -> ExactReal:
     refusal = TypeError(f"{name} must be a real number, not {described(value)}")
-    if not isinstance(value, Expression):
-        if not isinstance(value, RingElement) or isinstance(value, FiniteRingElement):
-            raise refusal
-        if not value.parent().is_exact():
-            raise refusal
-        if value in QQ:
-            return QQ(value)
+    if not isinstance(value, Element) and getattr(value, "is_number", None) is not True:  # SymPy
+        raise refusal
+    check_main_thread("exact arithmetic with irrational numbers")
+    if not isinstance(value, Element):
+        return exact_real(value._sage_(), name)
+    if isinstance(value, Expression):
+        value = _without_floats(value, name)
+    elif not (isinstance(value, RingElement) and _holds_exact_reals(value.parent())):
+        raise refusal
     try:
-        ball = RealBallField(256)(value)
+        number = simplified(value)
+        is_finite = ball_field(256)(number).is_finite()
     except (TypeError, ValueError):
         raise refusal from None
-    if not ball.is_finite():
+    if not is_finite:
         raise ValueError(f"{name} must be finite, not {value}")
-    return value
+    return number
 
 
-def is_sequence(value: Any) -> bool:
-    """Whether the value lists entries in order. Text, sets, mappings and numbers do not."""
-    if isinstance(value, int | float):
-        return False
-    if isinstance(value, np.ndarray):
-        return value.ndim > 0
-    if isinstance(value, Element):
-        return hasattr(value, "__len__") and not isinstance(value, Expression)
-    # PARI's matrices list their columns, and so would be read as their transposes.
-    if isinstance(value, str | bytes | Set | Mapping | np.generic | Gen):
-        return False
-    return isinstance(value, Iterable) or hasattr(value, "__getitem__")
+def _holds_exact_reals(ring: Any) -> bool:
+    return ring.is_exact() and not ring.characteristic()
 
 
-def exact_vector(value: Any, n: int, name: str) -> tuple[ExactReal, ...]:
-    """Read n real numbers. ``None`` and 0 stand for the origin."""
-    if not is_sequence(value):
-        if value is None or (isinstance(value, numbers.Number | Element) and value == 0):
-            return (QQ.zero(),) * n
-        raise TypeError(f"{name} must be a vector of length {n}, not {described(value)}")
-    entries = list(value)
-    if isinstance(value, Matrix) or any(map(is_sequence, entries)):
-        raise ValueError(f"{name} must be one vector of length {n}, not a matrix")
-    if len(entries) != n:
-        raise ValueError(f"{name} must have length {n}, not {len(entries)}")
-    return tuple(exact_real(entry, f"each entry of {name}") for entry in entries)
+def _without_floats(expression: Expression, name: str) -> Expression:
+    """Put its exact value for each float, which would otherwise round whatever it meets."""
+    if expression.is_numeric():
+        number = expression.pyobject()
+        is_exact = isinstance(number, Element) and number.parent().is_exact()
+        return expression if is_exact else expression.parent()(exact_real(number, name))
+    operands = [_without_floats(each, name) for each in expression.operands()]
+    return expression.parent()(expression.operator()(*operands)) if operands else expression
+
+
+def origin(n: int) -> tuple[ExactReal, ...]:
+    return (QQ.zero(),) * n
 
 
 def difference(c: Sequence[ExactReal], t: Sequence[ExactReal]) -> tuple[ExactReal, ...]:
     """Return c - t."""
-    return tuple(exact_real(a - b, "c - t") if b else a for a, b in zip(c, t, strict=True))
+    if is_origin(t):
+        return tuple(c)
+    both = in_one_ring([*c, *t])
+    return tuple(simplified(a - b) for a, b in zip(both[: len(c)], both[len(c) :], strict=True))
+
+
+def vector_sum(x: Sequence[ExactReal], t: Sequence[ExactReal]) -> tuple[ExactReal, ...]:
+    """Return x + t."""
+    return difference(x, [-each for each in t])
+
+
+def is_zero(value: ExactReal, doubt: str) -> bool:
+    """Decide whether a number is 0, or raise."""
+    if isinstance(value, Rational):
+        return not value
+    if ball_field(256)(value).contains_zero() and is_proved_zero(value):
+        return True
+    enclose(lambda field: field(value), lambda ball: not ball.contains_zero(), 256, doubt)
+    return False
+
+
+def is_rational(entries: Iterable[ExactReal]) -> bool:
+    return all(isinstance(x, Rational) for x in entries)
 
 
 def is_origin(entries: Iterable[ExactReal]) -> bool:
@@ -175,7 +226,7 @@ def enclose(
 
 def positive_real(value: Any, name: str) -> ExactReal:
     """Read a number above 0."""
-    if isinstance(value, bool | np.bool_ | Matrix):
+    if isinstance(value, bool | np.bool_):
         raise TypeError(f"{name} must be a real number, not a {type(value).__name__}")
     number = exact_real(value, name)
     sign = enclose(

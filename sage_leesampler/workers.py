@@ -1,8 +1,8 @@
 r"""
 Who does a long job: this thread, helper threads or the user's executor, under a progress bar.
 
-Work is measured in steps of roughly a nanosecond. A job is cut into tasks that call neither Sage
-nor cysignals and end soon, so that the calling thread alone sees Ctrl-C, and sees it promptly.
+Work is measured in steps of roughly a nanosecond. A job is cut into tasks that never call Sage
+and end soon, so that the calling thread alone sees Ctrl-C, and sees it promptly.
 """
 
 import gc
@@ -30,6 +30,8 @@ _REMOTE_BREADTH = 64
 _REMOTE_TASKS_AT_ONCE = 1024
 _BAR_DELAY = 2  # seconds
 
+_pauses: list[bool] = []  # for each pause under way, whether the collector ran before it
+
 
 def thread_count(threads: Any) -> int:
     """Read the ``threads`` argument."""
@@ -46,13 +48,24 @@ def helper_threads(count: int) -> Iterator[Executor]:
 @contextmanager
 def _no_collection() -> Iterator[None]:
     """Pause the garbage collector, which on a helper thread could free PARI objects there."""
-    collecting = gc.isenabled()
+    process = os.getpid()
+    _pauses.append(gc.isenabled() or any(_pauses))
     try:
         gc.disable()
         yield
     finally:
-        if collecting:
+        if process == os.getpid() and _pauses.pop() and not _pauses:
             gc.enable()
+
+
+def _end_pauses() -> None:
+    """A child has no helper threads, and a pool's worker never leaves the block that forked it."""
+    if any(_pauses):
+        gc.enable()
+    _pauses.clear()
+
+
+os.register_at_fork(after_in_child=_end_pauses)
 
 
 def _call(function: Callable[..., _Result], arguments: tuple, _ticket: int) -> _Result:

@@ -13,8 +13,6 @@ from typing import Any
 
 import numpy as np
 
-from sage.libs.pari import pari
-from sage.misc.prandom import randrange
 from sage.rings.finite_rings.finite_field_constructor import GF
 from sage.rings.finite_rings.integer_mod_ring import IntegerModRing
 from sage.rings.integer import Integer
@@ -24,6 +22,9 @@ from .coding.howell import HowellForm, residues
 from .coding.zq_linear_code import ZqLinearCode
 from .integers import integer, integer_array, integer_vector, modulus_for
 from .limits import check_length
+from .main_thread import check_main_thread
+from .pari_calls import using_pari
+from .random_state import python_random
 
 __all__ = [
     "CyclicCode",
@@ -51,6 +52,7 @@ def _coefficients(g: Any) -> tuple[np.ndarray, int | None]:
 def _prime_power(q: Any) -> tuple[int, int]:
     """Return q and its prime."""
     q = integer(q, "q", least=2)
+    check_main_thread("a Hensel lift")
     prime, exponent = Integer(q).is_prime_power(get_data=True)
     if not exponent:
         raise ValueError(f"q must be a prime power, not {q}")
@@ -85,13 +87,14 @@ def hensel_lift(g: Any, q: Any) -> Polynomial:
             f"g has a repeated root or the root 0 mod {p}, so divides no x^n - 1 for n prime to {p}"
         )
     ring = IntegerModRing(q)[g.variable_name() if isinstance(g, Polynomial) else "x"]
-    lift, precision = pari.Polrev(list(map(int, reduction.monic()))), p
-    while precision < q and reduction.degree():
-        # The p-th powers of the roots are the same roots mod p, and a digit closer to roots of 1.
-        powers = pari.Mod(pari.Polrev([0, 1]) * pari.Mod(1, q), lift) ** p
-        lift = (pari.Mod(powers.liftall(), lift).charpoly() * pari.Mod(1, q)).lift()
-        precision *= p
-    return ring(list(map(int, lift.Vecrev())))
+    with using_pari("a Hensel lift") as pari:
+        lift, precision = pari.Polrev(list(map(int, reduction.monic()))), p
+        while precision < q and reduction.degree():
+            # The p-th powers of the roots are the same mod p, and a digit closer to roots of 1.
+            powers = pari.Mod(pari.Polrev([0, 1]) * pari.Mod(1, q), lift) ** p
+            lift = (pari.Mod(powers.liftall(), lift).charpoly() * pari.Mod(1, q)).lift()
+            precision *= p
+        return ring(list(map(int, lift.Vecrev())))
 
 
 def CyclicCode(g: Any, n: Any, q: Any = None) -> ZqLinearCode:
@@ -199,6 +202,7 @@ def _power_rows(m: int, exponents: list[int]) -> np.ndarray:
 
     That set is the powers of a root of the lift of the first primitive polynomial, and then 0.
     """
+    check_main_thread("a Hensel lift")
     candidates = (GF(2)["x"](Integer(bits).bits()) for bits in range(2**m + 1, 2 ** (m + 1), 2))
     lift = hensel_lift(next(g for g in candidates if g.is_primitive()), 4)
     lower, order = np.array(list(map(int, lift))[:m]), 2**m - 1
@@ -293,6 +297,7 @@ def RandomCode(n: Any, k: Any, q: Any) -> ZqLinearCode:
     check_length(n)
     if k > n:
         raise ValueError(f"k must be at most n = {n}, not {k}")
+    randrange = python_random().randrange
     while True:
         form = HowellForm(integer_array([randrange(q) for _ in range(k * n)]).reshape(k, n), q)
         if form.cardinality() == q**k:

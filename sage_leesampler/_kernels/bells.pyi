@@ -16,5 +16,5 @@ class Bells:
         wide_rows: np.ndarray,
         wide: WideIntegers | None,
         law: Callable,
-        weight_error: float,
+        fresh_error: float,
     ) -> None: ...

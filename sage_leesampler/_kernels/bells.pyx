@@ -17,6 +17,7 @@ from .wide_integers cimport Proposal, Request, propose, steps_from_base
 
 import numpy as np
 
+from .inversion import threshold_error
 from .weights import powers_of_half
 
 
@@ -29,9 +30,9 @@ cdef class Bells:
     the spot. The refiner gets their thresholds from ``law``, in the context (kind, distance).
     """
 
-    def __init__(self, rates, wide_rows, WideIntegers wide, law, double weight_error):
+    def __init__(self, rates, wide_rows, WideIntegers wide, law, double fresh_error):
         self.rates, self.wide_rows, self.wide, self.law = rates, wide_rows, wide, law
-        self.error = 2 * weight_error + 2.0**-49
+        self.error = threshold_error(fresh_error)
         is_narrow = wide_rows < 0
         # Term k + 1 on either side weighs at most 2^(-rate k (k + 1)). Those below 2^-64 are left.
         terms = np.ceil(np.sqrt(64 / np.where(is_narrow, rates, 64) + 0.25) - 0.5).astype(np.intp)
@@ -39,7 +40,7 @@ cdef class Bells:
         self.factors = powers_of_half(rates[:, None] * (k * (k + 1)))
         sums = 1 + 2 * powers_of_half(rates[:, None] * (k + 1) ** 2).sum(axis=1)
         self.peaks = np.where(is_narrow, sums, 1)
-        self.mass_errors = np.where(is_narrow, weight_error + rates * 2.0**-53, 2.0**-69)
+        self.mass_errors = np.where(is_narrow, fresh_error + rates * 2.0**-53, 2.0**-69)
         self.words = np.ones(len(rates))
         if wide is not None:
             each = 1 + (np.asarray(wide.low_bits) > 32) + wide.spare_words

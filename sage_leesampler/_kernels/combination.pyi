@@ -3,14 +3,8 @@ import numpy as np
 from .pipeline import Stage
 
 def sparse_lines(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]: ...
+def largest_terms(denominator: int) -> float: ...
+def quotients(values: np.ndarray, denominator: int) -> np.ndarray: ...
 
 class Combination(Stage):
-    def __init__(
-        self,
-        numerators: np.ndarray,
-        shift: np.ndarray,
-        denominator: int,
-        refusal: str,
-        rest: np.ndarray | None = None,
-        scale: int = 1,
-    ) -> None: ...
+    def __init__(self, numerators: np.ndarray, shift: np.ndarray, denominator: int) -> None: ...

@@ -1,6 +1,9 @@
 cdef extern from *:
     """
-    #if defined(__x86_64__) && defined(__GLIBC__) && __has_attribute(target_clones)
+    /* Clang 14 gives empty bodies to the clones of a function that is declared first. */
+    #if __clang_major__ == 14
+    #define VECTORISED void
+    #elif defined(__x86_64__) && defined(__GLIBC__) && __has_attribute(target_clones)
     #define VECTORISED __attribute__((target_clones("avx2", "default"))) void
     #else
     #define VECTORISED void
@@ -20,6 +23,8 @@ cdef extern from *:
     four_words zero_lanes(four_words words) nogil  # all ones where a word is 0
     ctypedef unsigned long long uint128_t "unsigned __int128"
     ctypedef long long int128_t "__int128"
+    # The bits of 1.5 * 2^52. Near that number, the bits of a double count up with the integers.
+    const long long MAGIC_BITS "0x4338000000000000LL"
     bint unlikely(bint) nogil
     void prefetch "__builtin_prefetch"(const void* address) nogil
     int popcount "__builtin_popcountll"(unsigned long long word) nogil

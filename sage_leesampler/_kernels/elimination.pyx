@@ -1,6 +1,6 @@
 """Row reduction mod q."""
 
-from cysignals.signals cimport sig_check
+from cpython.exc cimport PyErr_CheckSignals
 
 import numpy as np
 
@@ -28,7 +28,7 @@ def howell_rows(residue[:, ::1] generators, modulus, Py_ssize_t skip):
         for j in range(n):
             if not rows[pending, j]:
                 continue
-            sig_check()
+            PyErr_CheckSignals()
             if slot[j] < 0:
                 used += 1
                 slot[j] = used
@@ -42,6 +42,6 @@ def howell_rows(residue[:, ::1] generators, modulus, Py_ssize_t skip):
         for k in range(i + 1, columns.shape[0]):
             j = columns[k]
             if rows[row, j] >= rows[slot[j], j]:
-                sig_check()
+                PyErr_CheckSignals()
                 subtract(rows, row, rows[row, j] // rows[slot[j], j], slot[j], j, q)
     return storage[slots[pivot_columns], skip:], pivot_columns - skip

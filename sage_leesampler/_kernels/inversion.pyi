@@ -1,6 +1,9 @@
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+
+def threshold_error(weight_error: Any) -> Any: ...
 
 class Table:
     fine: np.ndarray

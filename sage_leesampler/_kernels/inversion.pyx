@@ -5,10 +5,15 @@ A choice sees 16 bits, then 53, and is then passed to the refiner. Each step dec
 all uniforms with those first bits have the same outcome under the true thresholds.
 """
 
-from cysignals.signals cimport sig_check
+from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport ceil
 
 import numpy as np
+
+
+def threshold_error(weight_error):
+    """Bound the error of thresholds. Summing, dividing and comparing round by under 16u in all."""
+    return 2 * weight_error + 2.0**-49
 
 
 cdef class Table:
@@ -23,8 +28,7 @@ cdef class Table:
     def __init__(self, double[:, ::1] weights, double weight_error, law):
         cdef Py_ssize_t i, k, rows = weights.shape[0], outcomes = weights.shape[1]
         self.law = law
-        # The sums, the division and the later threshold +- error round by under 2^-49 in all.
-        self.error = 2 * weight_error + 2.0**-49
+        self.error = threshold_error(weight_error)
         self.fine = np.asarray(weights)
         self.coarse = np.full((rows, outcomes + LOOKAHEAD), 65535, dtype=np.uint16)
         self.totals = np.empty(rows)
@@ -33,7 +37,7 @@ cdef class Table:
         cdef double total, lost, term, start
 
         for i in range(rows):
-            sig_check()
+            PyErr_CheckSignals()
             total = lost = 0
             for k in range(outcomes):  # Kahan's sum: its error does not grow with the row
                 term = weights[i, k] - lost
@@ -64,7 +68,7 @@ cdef class Table:
         cdef Py_ssize_t i, k, cell, u, size = 1 << (16 - bits)
         cdef Py_ssize_t outcomes = min(self.thresholds.outcomes, 65535)
         for i in range(coarse.shape[0]):
-            sig_check()
+            PyErr_CheckSignals()
             k = 0
             for cell in range(guide.shape[1]):
                 u = cell * size

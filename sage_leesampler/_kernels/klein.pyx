@@ -1,12 +1,12 @@
 """Klein's walk down a Gram-Schmidt basis, as a proposal."""
 
 cimport cython
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memcpy
 
 from .bells cimport Bells
-from .compiler cimport vectorised
-from .inversion cimport Bits
+from .compiler cimport unlikely, vectorised
+from .inversion cimport Bits, Table, choose, spare_word
 from .lanes cimport LANES, Sparse, add_products
 from .rejection cimport Proposer, Trials
 from .weights cimport at_most, whole_power_of_half
@@ -34,7 +34,7 @@ cdef class KleinWalk(Proposer):
         self.peaks = bells.peaks[kinds]
         self.words = bells.words[kinds].sum()
         self.steps = (np.asarray(bells.terms)[kinds] + 20).sum() + len(self.entries) / 8
-        self.weight_error = 3 * bells.mass_errors[kinds].sum() + 2.0**-48
+        self.product_error = 3 * bells.mass_errors[kinds].sum() + 2.0**-48
 
     cdef int propose(self, Trials* t, Bits* bits) except -1 nogil:
         cdef Sparse mu = Sparse(&self.starts[0], &self.places[0], &self.entries[0])
@@ -55,6 +55,68 @@ cdef class KleinWalk(Proposer):
             for lane in range(t.count):
                 t.scratch[at + lane] = t.steps[at + lane]
         memcpy(t.values, t.steps, 8 * LANES * rank)
+        return 0
+
+
+@cython.final
+cdef class ListedWalk(Proposer):
+    """
+    Choose the last coefficients from a table, and let ``walk``, unless it is None, draw the others.
+
+    Outcome j adds ``bases[j]`` to the coefficients, and centres the walk at ``givens[j]``. For the
+    outcomes that only the refiner reaches, ``entry(j)`` returns these two rows.
+    """
+
+    cdef KleinWalk walk
+    cdef readonly Table table
+    cdef const int64_t[:, ::1] bases
+    cdef const double[:, ::1] givens
+    cdef object entry
+    cdef Py_ssize_t walked
+
+    def __init__(self, KleinWalk walk, Table table, bases, givens, entry):
+        self.walk, self.table, self.entry = walk, table, entry
+        self.bases, self.givens, self.walked = bases, givens, givens.shape[1]
+        self.scratch = self.walked + bases.shape[1]
+        self.words, self.steps = 1 + table.doubt, 30 + 3 * bases.shape[1]
+        self.product_error = 2.0**-48
+        if walk is not None:
+            self.words += walk.words
+            self.steps += walk.steps
+            self.product_error = walk.product_error
+
+    cdef int propose(self, Trials* t, Bits* bits) except -1 nogil:
+        cdef const int64_t* bases = <int64_t*>t.scratch + self.walked * LANES
+        cdef Py_ssize_t i, j, lane
+        cdef uint64_t word = 0
+        for lane in range(t.count):
+            spare_word(bits, &word)
+            j = choose(&self.table.thresholds, 0, word >> 48, bits)
+            if unlikely(j >= self.bases.shape[0]):
+                self.load_unlisted(t, lane, j)
+            else:
+                self.load(t, lane, &self.bases[j, 0], &self.givens[j, 0])
+            t.weights[lane] = 1
+        if self.walked:
+            self.walk.propose(t, bits)
+        for i in range(self.bases.shape[1] * LANES):
+            t.values[i] = t.steps[i] + bases[i]
+        return 0
+
+    cdef void load(
+        self, Trials* t, Py_ssize_t lane, const int64_t* base, const double* given
+    ) noexcept nogil:
+        cdef Py_ssize_t i
+        for i in range(self.walked):
+            t.given[i * LANES + lane] = given[i]
+        for i in range(self.bases.shape[1]):
+            (<int64_t*>t.scratch)[(self.walked + i) * LANES + lane] = base[i]
+
+    cdef int load_unlisted(self, Trials* t, Py_ssize_t lane, Py_ssize_t j) except -1 with gil:
+        cdef const int64_t[::1] base
+        cdef const double[::1] given
+        base, given = self.entry(j)
+        self.load(t, lane, &base[0], &given[0])
         return 0
 
 

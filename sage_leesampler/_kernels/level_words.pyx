@@ -1,7 +1,7 @@
 """Step 1 by levels: a uniform lower word of some kind, then a top level with given weights."""
 
 cimport cython
-from cysignals.signals cimport sig_check
+from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
 from .compiler cimport (
@@ -55,7 +55,7 @@ cdef class LevelWords(WordSource):
         cdef Py_ssize_t i
         self.kept = np.empty((self.numbers.shape[0], self.record), dtype=np.uint64)
         for i in range(self.numbers.shape[0]):
-            sig_check()
+            PyErr_CheckSignals()
             prepare(&self.planes.chain, self.numbers[i], &self.kept[i, 0], &scratch[0])
         return 0
 

@@ -23,7 +23,7 @@ cdef int start_trials(Trials* t, Py_ssize_t rank, Py_ssize_t scratch) except -1 
 
 cdef class Proposer:
     cdef readonly Bells bells
-    cdef readonly double words, steps, weight_error  # for one trial
+    cdef readonly double words, steps, product_error  # for one trial
     cdef const Py_ssize_t[::1] kinds
     cdef Py_ssize_t scratch  # in lanes
 
@@ -36,9 +36,9 @@ cdef class Rejection(Stage):
     cdef readonly object law, failure
     cdef bint is_alike
     cdef const double[:, ::1] centres
-    cdef const double[::1] drifts, rates, excesses
+    cdef const double[::1] centre_errors, rates, excesses
     cdef uint8_t[::1] failed
-    cdef double error, least, acceptance
+    cdef double form_error, least, acceptance
     cdef Py_ssize_t rank, most_trials
 
     cdef void load(self, Trials* trials, Py_ssize_t lane, Py_ssize_t row) noexcept nogil

@@ -5,11 +5,13 @@ import numpy as np
 from .bells import Bells
 from .pipeline import Stage
 
+def exponent_error(exponent: float, form_error: float, centre_error: float) -> float: ...
+
 class Proposer:
     bells: Bells
     words: float
     steps: float
-    weight_error: float
+    product_error: float
 
 class Rejection(Stage):
     proposer: Proposer
@@ -19,10 +21,10 @@ class Rejection(Stage):
         proposer: Proposer,
         *,
         centres: np.ndarray,
-        drifts: np.ndarray,
+        centre_errors: np.ndarray,
         rates: np.ndarray,
         excesses: np.ndarray,
-        error: float,
+        form_error: float,
         least: float,
         law: Callable,
         acceptance: float,

@@ -20,6 +20,14 @@ from .weights cimport at_most, power_of_half
 import numpy as np
 
 
+cpdef inline double exponent_error(
+    double exponent, double form_error, double centre_error
+) noexcept nogil:
+    """Bound the error of an exponent, or a norm, that was computed in doubles."""
+    cdef double root = sqrt(exponent), root_error = 2 * (form_error * root + centre_error)
+    return root_error * (2 * root + root_error)
+
+
 cdef int start_trials(Trials* t, Py_ssize_t rank, Py_ssize_t scratch) except -1 nogil:
     """Allocate all arrays at once. Freeing ``given`` frees them."""
     cdef Py_ssize_t size = LANES * rank
@@ -42,21 +50,21 @@ cdef class Rejection(Stage):
     """
     Draws rows for one centre, or for a centre in each row.
 
-    With the offsets t of a proposal, its true exponent Q has a root within error * sqrt(Q) + drift
-    of that of sum(rates * t^2). The proposer's own rates are less by the ``excesses``, and Q less
-    its exponent is at least ``least``. The refiner gets the true probability of acceptance from
-    ``law``, in the context (row, values, steps, centres).
+    With the offsets t of a proposal, its true exponent Q has a root within
+    form_error * sqrt(Q) + centre_error of that of sum(rates * t^2). The proposer's own rates are
+    less by the ``excesses``, and Q less its exponent is at least ``least``. The refiner gets the
+    true probability of acceptance from ``law``, in the context (row, values, steps, centres).
 
-    A row with an infinite drift, or ``most_trials`` rejections, is left at 0 and marked in
+    A row with an infinite centre_error, or ``most_trials`` rejections, is left at 0 and marked in
     ``failed``. If that is None, there is one centre, and ``failure()`` gives the error to raise.
     """
 
     def __init__(
-        self, Proposer proposer, *, centres, drifts, rates, excesses, error, least, law,
+        self, Proposer proposer, *, centres, centre_errors, rates, excesses, form_error, least, law,
         acceptance, most_trials, failed, failure,
     ):
-        self.proposer, self.centres, self.drifts = proposer, centres, drifts
-        self.rates, self.excesses, self.error, self.least = rates, excesses, error, least
+        self.proposer, self.centres, self.centre_errors = proposer, centres, centre_errors
+        self.rates, self.excesses, self.form_error, self.least = rates, excesses, form_error, least
         self.law, self.most_trials, self.failed, self.failure = law, most_trials, failed, failure
         self.rank, self.is_alike, self.acceptance = len(rates), failed is None, acceptance
         words = proposer.words + 1
@@ -127,7 +135,7 @@ cdef class Rejection(Stage):
         memset(block.points, 0, 8 * block.rows * self.rank)
         while True:
             while count < LANES and begun < block.first + block.rows:
-                if self.drifts[begun] == INFINITY:
+                if self.centre_errors[begun] == INFINITY:
                     self.failed[begun] = 1
                 else:
                     self.load(trials, count, begun)
@@ -172,17 +180,16 @@ cdef class Rejection(Stage):
     cdef int accepts(
         self, Trials* trials, Py_ssize_t lane, Py_ssize_t row, double norm, double power, Bits* bits
     ) except -1 nogil:
-        cdef double root = sqrt(norm), weight = trials.weights[lane]
-        cdef double slip = 2 * (self.error * root + self.drifts[row])
-        cdef double blur = slip * (2 * root + slip), error = self.proposer.weight_error
+        cdef double weight = trials.weights[lane], product_error = self.proposer.product_error
+        cdef double error = exponent_error(norm, self.form_error, self.centre_errors[row])
         cdef uint64_t prefix = 0
         spare_word(bits, &prefix)
         prefix >>= 11
-        if is_below(prefix, weight * (1 - (power + blur)), error):  # 2^-x >= 1 - x for x >= 0
+        if is_below(prefix, weight * (1 - (power + error)), product_error):  # 2^-x >= 1 - x
             return 1
-        if is_above(prefix, weight * power_of_half(max(power - blur, 0.0)), error):
+        if is_above(prefix, weight * power_of_half(max(power - error, 0.0)), product_error):
             return 0
-        if is_below(prefix, weight * power_of_half(max(power + blur, 0.0)), error):
+        if is_below(prefix, weight * power_of_half(max(power + error, 0.0)), product_error):
             return 1
         return self.refine(trials, lane, row, prefix, bits)
 

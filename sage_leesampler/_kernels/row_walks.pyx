@@ -26,7 +26,7 @@ cdef class CentredTrellis(RowTrellis):
 
     def __init__(self, Bells bells, kinds, positions, *trellis):
         super().__init__(positions, *trellis)
-        self.bells, self.kinds, self.weight_error = bells, kinds, 2.0**-48
+        self.bells, self.kinds, self.product_error = bells, kinds, 2.0**-48
         terms = np.asarray(bells.terms)[kinds[positions[:, 0]]]
         self.words += bells.words[kinds].sum()
         self.steps += ((terms + 8) * positions[:, 3] / 2 + terms + 20).sum()

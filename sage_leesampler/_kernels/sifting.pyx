@@ -1,6 +1,6 @@
 """Local search over coordinate orders: slide one coordinate, and leave it where it is best."""
 
-from cysignals.signals cimport sig_check
+from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport log2
 
 from .elimination cimport eliminate, residue, subtract
@@ -49,7 +49,7 @@ def sift(
         goal = 0 if 2 * at < last else last
         for leg in range(3):
             while at != goal:
-                sig_check()
+                PyErr_CheckSignals()
                 cut = at + (goal > at)
                 at += 1 if goal > at else -1
                 left, right = order[cut - 1], order[cut]

@@ -47,7 +47,7 @@ cdef inline double power_of_two(double x) noexcept nogil:
     Return 2^x for 0 <= x <= 1 with relative error below 7u.
 
     The C library promises no error bound. In the series of exp(y), summed by Horner's rule in
-    y^2, term k is positive and off by (1.5k + 3)u, and k averages y < 0.7; rounding y adds 1.4u,
+    y^2, term k is positive and off by (1.5k + 4)u, and k averages y < 0.7; rounding y adds 1.4u,
     and truncation 2^-61.
     """
     cdef double even = 0, odd = 0, y = x * M_LN2, square = y * y
@@ -59,7 +59,7 @@ cdef inline double power_of_two(double x) noexcept nogil:
 
 
 cdef inline double power_of_half(double x) noexcept nogil:
-    """Return 2^-x for x >= 0 with relative error below 8u, or 0 if it is negligible."""
+    """Return 2^-x for x >= 0 within the relative power_error 8u, or 0 if it is negligible."""
     x = at_most(x, NEGLIGIBLE)
     cdef double whole = rint(x + 0.5)
     return power_of_two(whole - x) * whole_power_of_half(whole)

@@ -1,6 +1,6 @@
 """Gaussian weights in double precision, with known error and no underflow."""
 
-from cysignals.signals cimport sig_check
+from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport ldexp
 from libc.stdint cimport int64_t, uint32_t
 
@@ -47,7 +47,7 @@ def edge_weights(
     cdef exponent[::1] tops = row_exponents
     cdef exponent top, gap
     for i in range(edges.shape[0]):
-        sig_check()
+        PyErr_CheckSignals()
         top = word_exponents[edges[i, 0, 1]] + state_exponents[edges[i, 0, 0]]
         for k in range(1, edges.shape[1]):
             top = max(top, word_exponents[edges[i, k, 1]] + state_exponents[edges[i, k, 0]])

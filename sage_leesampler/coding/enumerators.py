@@ -11,12 +11,16 @@ from sage.rings.integer_ring import ZZ
 from sage.rings.polynomial.multi_polynomial import MPolynomial
 from sage.rings.polynomial.polynomial_ring_constructor import PolynomialRing
 
+from ..limits import InfeasibleError
 from .counting.method import Coset, Method
 from .counting.planner import Request
 from .counting.statistics import CompleteProfile, HammingProfile, LeeProfile, Profile, Weight
-from .reading import read_coset
+from .reading import as_our_code, read_coset
 
 _BYTES_PER_TERM = 300  # in a dictionary or a polynomial, besides its profile and its count
+
+# Singular, which holds Sage's polynomials, has 16 bits for a variable, and may for an exponent.
+_MOST_VARIABLES, _LARGEST_EXPONENT = 2**15 - 1, 2**16 - 1
 
 
 class Options(TypedDict, total=False):
@@ -64,7 +68,20 @@ def _weight_distribution(code: Any, t: Any, power: int, options: Options) -> lis
 
 
 def _polynomial(terms: dict[tuple, Integer]) -> MPolynomial:
-    return PolynomialRing(ZZ, len(next(iter(terms))), "x")(terms)
+    first = next(iter(terms))  # all terms have its degree
+    if len(first) > 2 and sum(first) > _LARGEST_EXPONENT:
+        return PolynomialRing(ZZ, len(first), "x", implementation="generic")(terms)
+    return PolynomialRing(ZZ, len(first), "x")(terms)
+
+
+def _profile_enumerator(code: Any, t: Any, kind: type[Profile], options: Options) -> MPolynomial:
+    form = as_our_code(code)._form
+    if (variables := kind(form.q, form.n).classes) > _MOST_VARIABLES:
+        raise InfeasibleError(
+            f"lee_weight_profiles gives the counts as a dictionary; a polynomial would need "
+            f"{variables} variables, and Sage allows {_MOST_VARIABLES}"
+        )
+    return _polynomial(profiles_of(code, t, kind, options))
 
 
 def symmetrized_weight_enumerator(
@@ -86,7 +103,7 @@ def symmetrized_weight_enumerator(
         sage: C.symmetrized_weight_enumerator(t=(1, 0))
         2*x0*x1 + 2*x1*x2
     """
-    return _polynomial(profiles_of(code, t, LeeProfile, options))
+    return _profile_enumerator(code, t, LeeProfile, options)
 
 
 def complete_weight_enumerator(
@@ -103,7 +120,7 @@ def complete_weight_enumerator(
         sage: codes.HammingCode(GF(3), 2).complete_weight_enumerator()
         x0^4 + x0*x1^3 + 3*x0*x1^2*x2 + 3*x0*x1*x2^2 + x0*x2^3
     """
-    return _polynomial(profiles_of(code, t, CompleteProfile, options))
+    return _profile_enumerator(code, t, CompleteProfile, options)
 
 
 def lee_weight_enumerator(code: Any, *, t: Any = None, **options: Unpack[Options]) -> MPolynomial:

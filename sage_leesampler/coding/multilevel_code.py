@@ -17,8 +17,9 @@ from sage.rings.finite_rings.integer_mod_ring import IntegerModRing
 from sage.rings.integer import Integer
 from sage.structure.parent import Parent
 
+from ..arrays import is_array
 from ..limits import InfeasibleError
-from ..reals import described, is_sequence
+from ..reals import described
 from .coordinate_order import best_shape
 from .howell import HowellForm
 from .lee_metric import binary_levels, read_levels
@@ -281,7 +282,7 @@ class MultilevelCode(AbstractCode):
 
 
 def _read_codes(codes: Any) -> list[ZqLinearCode]:
-    if isinstance(codes, AbstractCode) or not is_sequence(codes):
+    if not is_array(codes):
         raise TypeError(f"codes must be a list of binary linear codes, not {described(codes)}")
     levels = []
     for j, code in enumerate(codes):

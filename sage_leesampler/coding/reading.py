@@ -7,8 +7,9 @@ from typing import Any
 from sage.coding.linear_code_no_metric import AbstractLinearCodeNoMetric
 from sage.structure.coerce_dict import MonoDict
 
-from ..integers import integer_vector
-from ..reals import described, exact_vector, is_sequence
+from ..arrays import check_modulus, sized_vector, stands_for_origin
+from ..integers import integer_entries
+from ..reals import described
 from .counting.method import Coset
 from .multilevel_code import MultilevelCode
 from .zq_linear_code import ZqLinearCode
@@ -42,12 +43,8 @@ def as_our_code(code: Any) -> ZqLinearCode | MultilevelCode:
 def read_coset(code: Any, t: Any) -> Coset:
     """Return C + t for a code of ours or of Sage's. ``None`` and 0 stand for no shift."""
     form = as_our_code(code)._form
-    if not is_sequence(t):
-        exact_vector(t, form.n, "t")  # refuses all but the origin
+    if stands_for_origin(t):
         return Coset.of(form)
-    shift, modulus = integer_vector(t, "t")
-    if len(shift) != form.n:
-        raise ValueError(f"t must have length {form.n}, not {len(shift)}")
-    if modulus not in (None, form.q):
-        raise ValueError(f"t holds residues mod {modulus}, but the code is over Z_{form.q}")
+    shift, modulus = integer_entries(sized_vector(t, form.n, "t"), "t")
+    check_modulus(modulus, form.q, "t")
     return Coset.of(form, shift)

@@ -15,9 +15,10 @@ from sage.rings.finite_rings.integer_mod_ring import IntegerModRing
 from sage.rings.integer import Integer
 from sage.rings.integer_ring import ZZ
 
+from ..arrays import is_array
 from ..integers import integer, integer_vector
 from ..limits import InfeasibleError
-from ..reals import described, is_sequence
+from ..reals import described
 from .lee_metric import read_levels
 from .products import with_products
 from .reading import as_zq_code
@@ -135,7 +136,7 @@ def profile_from_schur_weights(weights: Any) -> tuple[int, ...]:
         raise TypeError(f"weights must be a dictionary, not {described(weights)}")
     given: dict[tuple[int, ...], int] = {}
     for key, weight in weights.items():
-        if not (is_sequence(key) or isinstance(key, frozenset)):
+        if not (is_array(key) or isinstance(key, frozenset)):
             raise TypeError(f"each key of weights must be a tuple of levels, not {described(key)}")
         levels = tuple(sorted({integer(j, "each level", least=0) for j in key}))
         weight = integer(weight, f"the weight of {levels}")

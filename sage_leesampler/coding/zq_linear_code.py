@@ -12,8 +12,7 @@ from sage.categories.modules import Modules
 from sage.coding.abstract_code import AbstractCode
 from sage.coding.linear_code import LinearCode
 from sage.coding.linear_code_no_metric import AbstractLinearCodeNoMetric
-from sage.misc.prandom import randrange
-from sage.modules.free_module import FreeModule
+from sage.modules.free_module import FreeModule, Module_free_ambient
 from sage.modules.free_module_element import FreeModuleElement
 from sage.rings.finite_rings.finite_field_constructor import GF
 from sage.rings.finite_rings.integer_mod_ring import IntegerModRing
@@ -21,10 +20,16 @@ from sage.rings.integer import Integer
 from sage.structure.element import Matrix
 from sage.structure.parent import Parent
 
-from ..integers import integer_rows, modulus_for, sage_matrix
+from ..arrays import is_array, read_array
+from ..integers import integer, integer_rows, modulus_for, sage_matrix
+from ..limits import check_length
+from ..main_thread import check_main_thread
+from ..random_state import python_random
 from .coordinate_order import best_shape
 from .howell import HowellForm
 from .trellis_shape import TrellisShape
+
+_NAME = "the generator matrix"
 
 
 class ZqLinearCode(AbstractCode):
@@ -34,8 +39,8 @@ class ZqLinearCode(AbstractCode):
     INPUT:
 
     - ``generator`` -- a matrix or a list of rows, over ``Zmod(q)``, a prime field or the
-      integers; or a Sage linear code over a prime field. Rows may be redundant, and entries
-      negative or unreduced.
+      integers; a submodule of ``Zmod(q)^n``; or a Sage linear code over a prime field. Rows may be
+      redundant, and entries negative or unreduced. Up to `q = 10`, a row may be a string of digits.
     - ``q`` -- integer, at least 2; needed only for integer rows
 
     Codewords are immutable vectors over ``Zmod(q)``. Two codes are equal when they have the same
@@ -50,7 +55,7 @@ class ZqLinearCode(AbstractCode):
         [(0, 0), (1, 3), (2, 2), (3, 1)]
         sage: (3, 1) in C, (1, 1) in C
         (True, False)
-        sage: C == ZqLinearCode(matrix(Zmod(4), [[-1, 1]]))
+        sage: C == ZqLinearCode(matrix(Zmod(4), [[-1, 1]])) == ZqLinearCode(["13"], 4)
         True
 
     TESTS::
@@ -59,8 +64,6 @@ class ZqLinearCode(AbstractCode):
     """
 
     def __init__(self, generator: Any, q: Any = None) -> None:
-        if isinstance(generator, ZqLinearCode | AbstractLinearCodeNoMetric):
-            generator = generator.generator_matrix()
         self._form = generator if isinstance(generator, HowellForm) else _read(generator, q)
         ring = IntegerModRing(self._form.q)
         self._space = FreeModule(ring, self._form.n)
@@ -139,6 +142,7 @@ class ZqLinearCode(AbstractCode):
 
     def _as_sage_code(self) -> AbstractCode:
         """Return a code with a prime modulus as one of Sage's, which cannot be the zero code."""
+        check_main_thread("making a finite field")
         rows = sage_matrix(self._form.rows, GF(self._form.q))
         return LinearCode(rows) if rows.nrows() else self
 
@@ -247,7 +251,8 @@ class ZqLinearCode(AbstractCode):
             sage: C.random_element() in C
             True
         """
-        return self._vector(self._form.word([randrange(radix) for radix in self._form.radices]))
+        digits = list(map(python_random().randrange, self._form.radices))
+        return self._vector(self._form.word(digits))
 
 
 def immutable_vector(space: Parent, entries: list) -> FreeModuleElement:
@@ -258,5 +263,24 @@ def immutable_vector(space: Parent, entries: list) -> FreeModuleElement:
 
 
 def _read(generator: Any, q: Any) -> HowellForm:
-    rows, modulus = integer_rows(generator, "the generator matrix")
-    return HowellForm(rows, modulus_for(q, modulus, "the generator matrix"))
+    if isinstance(generator, ZqLinearCode | AbstractLinearCodeNoMetric):
+        generator = generator.generator_matrix()
+    elif isinstance(generator, Module_free_ambient):
+        if generator.is_ambient():
+            check_length(generator.degree())
+        generator = generator.gens() or [generator.zero()]
+    elif is_array(generator) and not isinstance(generator, Matrix):
+        generator = read_array(generator, _NAME, "a matrix or a list of rows")
+        if generator.ndim == 1 and any(isinstance(row, str) for row in generator):
+            generator = _digits(generator, q)
+    rows, modulus = integer_rows(generator, _NAME)
+    return HowellForm(rows, modulus_for(q, modulus, _NAME))
+
+
+def _digits(rows: np.ndarray, q: Any) -> list[list[int]]:
+    """Read rows as tables of codes print them."""
+    if not all(isinstance(row, str) and row.isascii() and row.isdigit() for row in rows):
+        raise ValueError(f"if a row of {_NAME} is text, each must be a string of digits only")
+    if q is not None and integer(q, "q") > 10:
+        raise ValueError(f"strings of digits are ambiguous for q = {q}; give lists of integers")
+    return [list(map(int, row)) for row in rows]

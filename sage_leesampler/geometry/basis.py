@@ -8,11 +8,13 @@ from fractions import Fraction
 
 import numpy as np
 
-from sage.arith.misc import previous_prime
 from sage.rings.rational_field import QQ
 
 from ..coding.howell import HowellForm
 from ..integers import integer_rows, sage_matrix
+from ..pari_calls import using_pari
+
+_FIRST_PRIME = 2**30 - 35
 
 
 def _rounded_inverse(basis: np.ndarray) -> tuple[np.ndarray, int] | None:
@@ -40,14 +42,15 @@ def _rounded_inverse(basis: np.ndarray) -> tuple[np.ndarray, int] | None:
 def independent_columns(rows: np.ndarray) -> np.ndarray:
     """Return the first columns that are independent, as many as there are."""
     # Columns that are independent mod p are independent, and only a few primes miss such columns.
-    prime, rank = 2**30, None
+    prime, rank = _FIRST_PRIME, None
     while True:
-        prime = int(previous_prime(prime))
         chosen = HowellForm(rows, prime).columns
         if rank is None and len(chosen) < min(rows.shape):
             rank = sage_matrix(rows, QQ).rank()
         if rank in (None, len(chosen)):
             return chosen
+        with using_pari("finding a prime") as pari:
+            prime = int(pari.precprime(prime - 1))
 
 
 def independent_rows(rows: np.ndarray) -> np.ndarray:

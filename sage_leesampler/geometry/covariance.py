@@ -2,46 +2,41 @@ r"""
 A covariance matrix in the place of a width: its inverse is the inner product, and sigma is 1.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from sage.rings.rational import Rational
 from sage.rings.rational_field import QQ
-from sage.structure.element import Matrix
 
-from ..reals import is_sequence
+from ..arrays import read_matrix, real_rows
+from ..integers import integer_rows
+from ..reals import ExactReal, is_rational, vector_sum
 from .euclidean import Lattice
-from .reading import real_rows
+from .floats import least_precision
 from .real_matrix import RealMatrix, derived
 
-_ROUNDING = 2.0**-40  # the most asymmetry, relative to the diagonal, that is put down to floats
+_ROUNDING_BITS = 13  # so many last bits of a symmetric matrix may have been lost to rounding
 
 
 class NotPositiveDefinite(ValueError, RuntimeError):
     """Sage's sampler raises a RuntimeError for such a covariance."""
 
 
-def is_matrix(sigma: Any) -> bool:
-    return isinstance(sigma, Matrix) or is_sequence(sigma)
-
-
 class Covariance:
     """The matrix ``rows``, or with ``is_basis`` that times its transpose."""
 
     def __init__(self, sigma: Any, is_basis: bool) -> None:
-        self.rows, self.is_basis = real_rows(sigma, "sigma"), is_basis
-        given, self.n = RealMatrix.of(self.rows), len(self.rows)
+        array = read_matrix(sigma, "sigma")
+        self.rows, self.is_basis, self.n = real_rows(array, "sigma"), is_basis, len(array)
         if is_basis:
-            self.matrix = derived(lambda root: root * root.transpose(), given)
+            self.matrix = derived(lambda root: root * root.transpose(), RealMatrix.of(self.rows))
         else:
-            if self.n != len(self.rows[0]):
-                raise ValueError(f"sigma must be square, not {self.n} x {len(self.rows[0])}")
-            entries = given.doubles()
-            scales = np.sqrt(abs(entries.diagonal()))
-            if (abs(entries - entries.T) > _ROUNDING * np.outer(scales, scales)).any():
-                raise ValueError("sigma must be symmetric; for a basis S of S S^T, set sigma_basis")
-            self.matrix = derived(lambda square: (square + square.transpose()) / 2, given)
+            if self.n != array.shape[1]:
+                raise ValueError(f"sigma must be square, not {self.n} x {array.shape[1]}")
+            self.rows = _symmetric(self.rows, int(min(least_precision(array), 53)))
+            self.matrix = RealMatrix.of(self.rows)
         if not self.matrix.is_definite():
             raise NotPositiveDefinite("sigma is not positive definite")
 
@@ -61,3 +56,15 @@ class Covariance:
                 "the lattice's basis, or a number"
             )
         return lattice.with_inner_product(derived(lambda square: square.inverse(), self.matrix))
+
+
+def _symmetric(rows: list[Sequence[ExactReal]], precision: int) -> list[Sequence[ExactReal]]:
+    """Average a matrix with its transpose, if floats of some precision explain the difference."""
+    entries = integer_rows(RealMatrix.of(rows).numerators(1100)[0], "sigma")[0].astype(object)
+    scales, bits = abs(entries.diagonal()), max(precision - _ROUNDING_BITS, precision // 2)
+    if ((entries - entries.T) ** 2 << 2 * bits > np.outer(scales, scales)).any():
+        raise ValueError("sigma must be symmetric; for a basis S of S S^T, set sigma_basis")
+    if (entries == entries.T).all() and all(is_rational(row) for row in rows):
+        return rows
+    columns = zip(*rows, strict=True)
+    return [[x / 2 for x in vector_sum(a, b)] for a, b in zip(rows, columns, strict=True)]

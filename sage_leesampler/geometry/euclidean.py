@@ -6,28 +6,35 @@ random lattice its code.
 """
 
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from sage.libs.pari import pari
 from sage.matrix.constructor import matrix
-from sage.modules.free_module_element import vector
+from sage.modules.free_module_element import FreeModuleElement, vector
 from sage.rings.integer_ring import ZZ
 from sage.rings.rational import Rational
 from sage.rings.rational_field import QQ
 from sage.structure.element import Matrix
 
+from ..arrays import exact_vector
 from ..integers import sage_matrix
 from ..limits import InfeasibleError
-from ..reals import ExactReal, difference, is_origin
+from ..pari_calls import using_pari
+from ..reals import ExactReal, difference, is_origin, is_zero
 from .basis import straightening
 from .frames import Frame, find_frame
 from .gram_schmidt import GramSchmidt
 from .real_matrix import RealMatrix, derived
 
 LARGEST_REDUCED_RANK = 240  # past it, LLL takes from ten seconds to hours
+
+
+def are_equal(x: Sequence[ExactReal], y: Sequence[ExactReal]) -> bool:
+    """Decide whether a given point is one of ours, or raise."""
+    return all(is_zero(each, "whether x is in the support") for each in difference(x, y))
 
 
 class Lattice:
@@ -39,13 +46,28 @@ class Lattice:
 
     step = QQ.zero()  # every coordinate is a multiple of this, if it is known
     frame_steps = 0  # to find the ambient frame
-    change: Matrix | int = 1  # takes the user's basis to this one, if those are irrational
+    modulus: int | None = None  # of the code, if the user gave a code
+    short_rows: np.ndarray | None = None  # a basis that the user has reduced
+    # If the user's basis is irrational, it is the source, and the change takes it to this one.
+    change: Matrix | int = 1
+    _source: RealMatrix | None = None
 
     def __init__(self, basis: RealMatrix, shape: Sequence[int], product: RealMatrix | None) -> None:
         self.basis, (self.rank, self.n), self.inner_product = basis, shape, product
 
     def with_inner_product(self, product: RealMatrix) -> "Lattice":
         return Lattice(self.basis, (self.rank, self.n), product)
+
+    def read_vector(self, value: Any, name: str) -> tuple[ExactReal, ...]:
+        """Read a centre or a shift."""
+        return exact_vector(value, self.n, name, self.modulus)
+
+    def point(self, coefficients: Sequence[int]) -> FreeModuleElement:
+        """Return a combination of the basis, exactly."""
+        row = vector(ZZ, coefficients)
+        if self.basis.exact is not None:
+            return row * self.basis.exact
+        return row * self.change * (self._source or self.basis).given
 
     def covectors(self, unit: Rational) -> RealMatrix:
         """Return the rows whose plain products with a point are the basis's, over a unit."""
@@ -57,6 +79,11 @@ class Lattice:
         if self.inner_product is None:
             return derived(lambda x, y: x * y.transpose(), left, right)
         return derived(lambda x, m, y: x * m * y.transpose(), left, self.inner_product, right)
+
+    def norm(self, point: Sequence[ExactReal]) -> RealMatrix:
+        """Return the squared length of an ambient vector."""
+        row = RealMatrix.of([point])
+        return self.products(row, row)
 
     @cached_property
     def gram(self) -> RealMatrix:
@@ -88,8 +115,7 @@ class Lattice:
         return self.products(rest, rest)
 
     def __contains__(self, point: Sequence[ExactReal]) -> bool:
-        nearest = vector(ZZ, self.coefficients(point).nearest_integers())
-        return is_origin(difference(point, nearest * self.basis.given))
+        return are_equal(point, self.point(self.coefficients(point).nearest_integers()))
 
     @property
     def reduction_steps(self) -> int:
@@ -99,17 +125,22 @@ class Lattice:
 
     def _transformed(self, change: Matrix) -> "Lattice":
         basis = derived(operator.mul, RealMatrix(change), self.basis)
-        lattice = Lattice(basis, (self.rank, self.n), self.inner_product)
-        lattice.change = change * self.change
+        lattice = Lattice(basis, (change.nrows(), self.n), self.inner_product)
+        lattice.change, lattice._source = change * self.change, self._source or self.basis
         return lattice
+
+    def sublattice(self, rank: int) -> "Lattice":
+        """Return the span of the first basis vectors."""
+        return self._transformed(matrix.identity(ZZ, self.rank)[:rank])
 
     @cached_property
     def reduced(self) -> "Lattice":
         """The same lattice on an LLL-reduced basis, unless its rank is too large for that."""
         if self.rank > LARGEST_REDUCED_RANK:
             return self
-        change = pari(self.gram.integer_multiple()).qflllgram()
-        return self._transformed(matrix(ZZ, self.rank, [int(x) for row in change for x in row]))
+        with using_pari("reducing the basis") as pari:
+            change = [int(x) for row in pari(self.gram.integer_multiple()).qflllgram() for x in row]
+        return self._transformed(matrix(ZZ, self.rank, change))
 
     def bases(self) -> Iterator["Lattice"]:
         """Yield the lattice on each basis that may be short, the cheapest to find first."""
@@ -117,10 +148,10 @@ class Lattice:
         if self.rank <= LARGEST_REDUCED_RANK:
             yield self.reduced
 
-    def straightened(self) -> "Lattice":
-        """Keep the Gram-Schmidt vectors, but shorten the dual basis if rounding would matter."""
+    def straightened(self, is_enough: Callable[[GramSchmidt], bool]) -> "Lattice":
+        """Keep the Gram-Schmidt vectors, but shorten the dual basis until that is enough."""
         lattice = self
-        while not lattice.gram_schmidt.is_sharp:
+        while not is_enough(lattice.gram_schmidt):
             change = np.frompyfunc(int, 1, 1)(straightening(lattice.gram_schmidt.mu))
             other = lattice._transformed(sage_matrix(change))
             if not other.gram_schmidt.condition < lattice.gram_schmidt.condition / 2:

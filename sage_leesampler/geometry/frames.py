@@ -7,14 +7,13 @@ the m_i Z, where f_i is m_i steps long.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
-from cypari2 import Gen
+from cypari2 import Gen, Pari
 
-from sage.libs.pari import pari
 from sage.matrix.constructor import matrix
 from sage.matrix.special import diagonal_matrix
 from sage.rings.integer_ring import ZZ
@@ -22,6 +21,7 @@ from sage.rings.rational import Rational
 from sage.rings.rational_field import QQ
 from sage.structure.element import Matrix
 
+from ..closed_forms import simplified
 from ..coding.howell import HowellForm
 from ..coding.kinds import TaggedCoset
 from ..coding.multilevel_code import MultilevelCode
@@ -29,7 +29,9 @@ from ..coding.trellis_shape import TrellisShape
 from ..coding.zq_linear_code import ZqLinearCode
 from ..integers import integer_rows
 from ..limits import InfeasibleError
-from ..reals import ExactReal, exact_real, is_integral, is_origin, nearest_integer
+from ..pari_calls import using_pari
+from ..reals import ExactReal, is_integral, is_origin, is_rational, nearest_integer
+from .real_matrix import content
 
 _LARGEST_MODULUS = 2**22  # of an axis that is searched for; its cosets alone would fill 3 GB
 _LARGEST_GREEDY_RANK, _LARGEST_RANK = 48, 200  # of a summand
@@ -55,14 +57,12 @@ class Frame:
             return (QQ.zero(),) * len(self.norms)
         if isinstance(self.projection, Rational):
             return (
-                point
-                if self.projection == 1
-                else [exact_real(x * self.projection, "the centre") for x in point]
+                point if self.projection == 1 else [simplified(x * self.projection) for x in point]
             )
-        if all(isinstance(x, Rational) for x in point):
+        if is_rational(point):
             return (matrix(QQ, [point]) * self.projection).list()
         return [
-            exact_real(sum(x * p for x, p in zip(point, column, strict=True) if p), "the centre")
+            simplified(sum(x * p for x, p in zip(point, column, strict=True) if p))
             for column in self.projection.columns()
         ]
 
@@ -99,7 +99,7 @@ def find_frame(basis: Matrix, gram: Matrix, inner_product: Matrix | None) -> Fra
     row = 0
     for rows in _summands(gram):
         block = gram[rows, rows]
-        block = (block / _content(block)).change_ring(ZZ)
+        block = (block / content(block)).change_ring(ZZ)
         block.set_immutable()
         directions[row : row + len(rows), rows] = search(block)
         row += len(rows)
@@ -112,10 +112,6 @@ def find_frame(basis: Matrix, gram: Matrix, inner_product: Matrix | None) -> Fra
         _scaled([step / length for step, length in zip(steps, lengths, strict=True)], vectors),
         _scaled([1 / step for step in steps], covectors).transpose(),
     )
-
-
-def _content(entries: Matrix) -> Rational:
-    return QQ(pari(entries).content())
 
 
 def _scaled(factors: Sequence[Rational], rows: Matrix) -> Matrix:
@@ -137,7 +133,7 @@ def _summands(gram: Matrix) -> Iterator[list[int]]:
 def _code_along(directions: Matrix, gram: Matrix) -> tuple[HowellForm, list, list]:
     """Return the code, and for each direction f the gcd of all <x, f>, and <f, f>."""
     products = directions * gram
-    steps = [_content(matrix(row)) for row in products]
+    steps = [content(matrix(row)) for row in products]
     lengths = [QQ(row * f) for row, f in zip(products, directions, strict=True)]
     q = math.lcm(*(int(length / step) for step, length in zip(steps, lengths, strict=True)))
     coordinates = _scaled([1 / step for step in steps], products).change_ring(ZZ).transpose()
@@ -146,17 +142,10 @@ def _code_along(directions: Matrix, gram: Matrix) -> tuple[HowellForm, list, lis
 
 def _directions(gram: Matrix) -> Matrix:
     """Return the coefficients of the best orthogonal vectors found."""
-    rank, form = gram.nrows(), pari(gram)
-    found = []
+    rank, found = gram.nrows(), []
     for search in _greedy, _densest, _gram_schmidt:
         largest = _LARGEST_RANK if search is _gram_schmidt else _LARGEST_GREEDY_RANK
-        vectors = []
-        for f in search(form) if rank <= largest else ():
-            if form.qfeval(f) > _LARGEST_MODULUS * (form * f).content():
-                break
-            vectors.append(f)
-        if len(vectors) == rank:
-            directions = matrix(ZZ, [list(map(int, f)) for f in vectors])
+        if rank <= largest and (directions := _short_directions(search, gram)) is not None:
             shape = TrellisShape(_code_along(directions, gram)[0])
             found.append((shape.edges + shape.cosets, directions))
             if found[-1][0] <= _GOOD_SIZE * rank:
@@ -166,7 +155,18 @@ def _directions(gram: Matrix) -> Matrix:
     return min(found, key=lambda each: each[0])[1]
 
 
-def _greedy(form: Gen) -> Iterator[Gen]:
+def _short_directions(search: Callable[[Pari, Gen], Iterator[Gen]], gram: Matrix) -> Matrix | None:
+    """Return what a search finds, unless an axis has too large a modulus."""
+    with using_pari("the search for orthogonal vectors") as pari:
+        form, rows = pari(gram), []
+        for f in search(pari, form):
+            if form.qfeval(f) > _LARGEST_MODULUS * (form * f).content():
+                return None
+            rows.append(list(map(int, f)))
+    return matrix(ZZ, rows)
+
+
+def _greedy(pari: Pari, form: Gen) -> Iterator[Gen]:
     """Take a short vector, and go on in the sublattice orthogonal to it."""
     basis = pari.matid(len(form))
     while len(basis):
@@ -176,7 +176,7 @@ def _greedy(form: Gen) -> Iterator[Gen]:
         basis *= ((form * f).Vec() * basis).Mat().matkerint()
 
 
-def _densest(form: Gen) -> Iterator[Gen]:
+def _densest(pari: Pari, form: Gen) -> Iterator[Gen]:
     """Go along a short dual vector, so that the sublattice orthogonal to it stays dense."""
     basis = pari.matid(len(form))
     while len(basis):
@@ -187,7 +187,7 @@ def _densest(form: Gen) -> Iterator[Gen]:
         basis *= covector.Vec().Mat().matkerint()
 
 
-def _gram_schmidt(form: Gen) -> Iterator[Gen]:
+def _gram_schmidt(pari: Pari, form: Gen) -> Iterator[Gen]:
     """Orthogonalise the basis in its order, scaling each vector back into the lattice."""
     projector = pari.matid(len(form))
     for i in range(len(form)):

@@ -32,15 +32,15 @@ class _Factors(NamedTuple):
     lengths: np.ndarray
     inverse: np.ndarray
     condition: float
-    error: float
+    form_error: float
 
 
 class GramSchmidt:
     """
     The norm of the real combination x of a basis is about ``unit`` * sum(lengths * (x @ mu)^2).
 
-    Evaluated in doubles in any order, the root of that sum is within a relative ``error`` of the
-    truth. Making this object only approximates; ``rough_lengths`` is enough to estimate costs.
+    Evaluated in doubles in any order, the root of that sum is within a relative ``form_error`` of
+    the truth. Making this object only approximates: ``rough_lengths`` serve to estimate costs.
     """
 
     def __init__(self, gram: RealMatrix) -> None:
@@ -124,7 +124,7 @@ class GramSchmidt:
 
     @property
     def inverse(self) -> np.ndarray:
-        """That of mu * sqrt(lengths). Their product is within ``error`` of the identity."""
+        """That of mu * sqrt(lengths). Their product is within ``form_error`` of the identity."""
         return self._proved.inverse
 
     @property
@@ -135,18 +135,27 @@ class GramSchmidt:
     @property
     def is_sharp(self) -> bool:
         """Whether the error is too small to cost time."""
-        return self._proved.error < _SMALL_ERROR
+        return self._proved.form_error < _SMALL_ERROR
+
+    def check_error(self) -> None:
+        """Refuse a basis on which rounding is out of hand."""
+        if not self._proved.form_error < _LARGEST_ERROR:
+            raise _too_skewed()
 
     @property
-    def error(self) -> float:
-        if not self._proved.error < _LARGEST_ERROR:
-            raise _too_skewed()
-        return self._proved.error
+    def form_error(self) -> float:
+        self.check_error()
+        return self._proved.form_error
 
-    def drift(self, centre: np.ndarray) -> float:
+    @property
+    def least_lengths(self) -> np.ndarray:
+        """Lower bounds on the true squared lengths."""
+        return self.lengths * (1 - 3 * self.form_error)
+
+    def centre_error(self, centre: np.ndarray) -> float:
         """Bound what a rounded centre adds to the error in the root of a norm."""
         spread = abs(centre) @ abs(self.mu) * np.sqrt(self.lengths)
-        return float(2 * self._rounding * math.hypot(*spread) + 2.0**-900)
+        return float(4 * self._rounding * math.hypot(*spread) + 2.0**-900)
 
     def nearest_plane(self, centre: np.ndarray, first: int = 0) -> float:
         """Return about the norm of Babai's point from a centre, on the levels from the first on."""
@@ -157,7 +166,7 @@ class GramSchmidt:
         return float(rest[first:] @ rest[first:])
 
     def in_units(self, rate: RealBall) -> float:
-        """Return a rate for norms in units, clipped to where its size still matters."""
+        """Return a rate for norms in units. It is clipped, so it may guide but never bound."""
         return math.exp(min(max(float((rate * self.unit).log()), -450), 450))
 
 

@@ -11,7 +11,7 @@ from sage.rings.real_mpfr import RealField, RealNumber
 from ..coding.counting.planner import Request
 from ..coding.enumerators import Options
 from ..integers import integer
-from ..reals import ExactReal, ball_field, difference, exact_vector, rounded
+from ..reals import ExactReal, ball_field, difference, origin, rounded
 from .euclidean import Lattice
 from .gaussian import Width
 from .reading import read_lattice
@@ -77,7 +77,7 @@ def gaussian_mass(
     """
     width, bits, request = Width.read(s, sigma), read_precision(prec), Request(METHODS, **options)
     lattice = read_lattice(lattice)
-    centre = difference(exact_vector(c, lattice.n, "c"), exact_vector(t, lattice.n, "t"))
+    centre = difference(lattice.read_vector(c, "c"), lattice.read_vector(t, "t"))
     return rounded(mass_of(lattice, width, centre, request), bits, "the mass")
 
 
@@ -85,7 +85,7 @@ def dual_sums(lattice: Any, options: Options) -> Sums | None:
     """Read the arguments of a sum over the dual. The dual of the zero lattice has no terms."""
     request, lattice = Request(METHODS, **options), read_lattice(lattice)
     lattice.check_linear()
-    return Sums(lattice, exact_vector(None, lattice.n, "c"), request) if lattice.rank else None
+    return Sums(lattice, origin(lattice.n), request) if lattice.rank else None
 
 
 def flatness_factor(

@@ -9,6 +9,7 @@ from sage.rings.integer import Integer
 
 from ..coding.counting.statistics import LeeProfile
 from ..coding.enumerators import Options, profiles_of
+from ..integers import integer
 from .constructions import qary_code
 
 
@@ -51,6 +52,7 @@ def lee_weight_profiles(
         sage: lattices.Leech().lee_weight_profiles()[16, 0, 8, 0, 0]
         97152
     """
+    q = None if q is None else integer(q, "q", least=2)
     if not isinstance(code, AbstractCode) or q not in (None, code.base_ring().order()):
         code = qary_code(code, q)
     return profiles_of(code, t, LeeProfile, options)

@@ -5,6 +5,7 @@ Lattices with a rational basis, whose ambient axes may be a frame.
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from copy import copy
 from functools import cached_property
 
 import fpylll
@@ -18,9 +19,9 @@ from ..coding.reading import as_zq_code, is_nonlinear
 from ..coding.zq_linear_code import ZqLinearCode
 from ..integers import integer_array, sage_matrix
 from ..limits import LARGEST_SCALE, InfeasibleError, approximately
-from ..reals import ExactReal, is_integral
+from ..reals import ExactReal, nearest_integer
 from .basis import independent_rows, integer_inverse
-from .euclidean import LARGEST_REDUCED_RANK, Lattice
+from .euclidean import LARGEST_REDUCED_RANK, Lattice, are_equal
 from .frames import Frame
 from .real_matrix import RealMatrix
 
@@ -37,7 +38,15 @@ class RationalLattice(Lattice):
         self._code: ZqLinearCode | MultilevelCode | None = None
 
     def with_inner_product(self, product: RealMatrix) -> Lattice:
-        return RationalLattice(self._rows, self._denominator, product)
+        return RationalLattice(self._rows, self._denominator, product).with_short(self.short_rows)
+
+    def with_short(self, rows: np.ndarray | None) -> "RationalLattice":
+        """Return the same lattice, with integer rows that are known to be a short basis of it."""
+        lattice = copy(self)
+        lattice.short_rows = rows
+        for found_from_the_basis in "reduced", "found_frame":
+            vars(lattice).pop(found_from_the_basis, None)
+        return lattice
 
     def _on_rows(self, rows: np.ndarray) -> Lattice:
         return Lattice(self._over_denominator(rows), rows.shape, self.inner_product)
@@ -71,14 +80,17 @@ class RationalLattice(Lattice):
 
     @cached_property
     def reduced(self) -> Lattice:
+        rows = self._in_order if self.short_rows is None else self.short_rows
         if self.rank > LARGEST_REDUCED_RANK:
-            return self._on_rows(self._in_order)
-        return super().reduced if self.inner_product else self._on_rows(_lll(self._in_order))
+            return self._on_rows(rows)
+        return self._on_rows(rows).reduced if self.inner_product else self._on_rows(_lll(rows))
 
     def bases(self) -> Iterator[Lattice]:
         is_triangular = self._in_order is not self._basis_rows
         if not isinstance(self, CodeLattice):
             yield self
+        if self.short_rows is not None:
+            yield self._on_rows(self.short_rows)
         if is_triangular:
             yield self._on_rows(self._in_order)
         if self.rank <= LARGEST_REDUCED_RANK:
@@ -90,8 +102,8 @@ class RationalLattice(Lattice):
     def __contains__(self, point: Sequence[ExactReal]) -> bool:
         if self._code is None and not isinstance(self, CodeLattice):
             return super().__contains__(point)
-        steps = [x * self._denominator for x in point]
-        return is_integral(steps) and steps in self.code()
+        steps = [nearest_integer(x * self._denominator) for x in point]
+        return steps in self.code() and are_equal(point, [k * self.step for k in steps])
 
     def code(self, vet: Callable[[int], None] | None = None) -> ZqLinearCode | MultilevelCode:
         """Return a code for the integer rows, which must have full rank."""
@@ -152,7 +164,7 @@ class CodeLattice(RationalLattice):
         self.rank = self.n = int(code.length())
 
     def with_inner_product(self, product: RealMatrix) -> Lattice:
-        return CodeLattice(self.given, product)
+        return CodeLattice(self.given, product).with_short(self.short_rows)
 
     def code(self, vet: Callable[[int], None] | None = None) -> ZqLinearCode | MultilevelCode:
         if self._code is None:

@@ -4,11 +4,11 @@ Matrices of exact reals: rational where they can be, and otherwise enclosed to a
 
 import operator
 from collections.abc import Callable, Sequence
+from copy import copy
 from functools import cached_property, lru_cache
 
 import numpy as np
 
-from sage.libs.pari import pari
 from sage.matrix.constructor import matrix
 from sage.rings.complex_arb import ComplexBallField
 from sage.rings.integer import Integer
@@ -18,7 +18,8 @@ from sage.rings.rational_field import QQ
 from sage.rings.real_arb import RealBall, RealBallField
 from sage.structure.element import Matrix
 
-from ..reals import ExactReal, enclose
+from ..pari_calls import using_pari
+from ..reals import ExactReal, enclose, is_rational
 
 
 class RealMatrix:
@@ -32,7 +33,7 @@ class RealMatrix:
 
     @classmethod
     def of(cls, rows: Sequence[Sequence[ExactReal]]) -> "RealMatrix":
-        if all(isinstance(x, Rational) for row in rows for x in row):
+        if all(map(is_rational, rows)):
             return cls(matrix(QQ, rows))
 
         def enclosure(precision: int) -> Matrix:
@@ -45,8 +46,8 @@ class RealMatrix:
 
     @cached_property
     def given(self) -> Matrix:
-        """The matrix itself, if it is rational or was made from its entries."""
-        return matrix(self._rows, immutable=True) if self.exact is None else self.exact
+        """The matrix itself, immutable, if it is rational or was made from its entries."""
+        return immutable(matrix(self._rows) if self.exact is None else self.exact)
 
     def balls(self, precision: int) -> Matrix:
         """Return an enclosure. It is complex, since Arb's real matrices are not in Sage."""
@@ -65,6 +66,11 @@ class RealMatrix:
     def number(self, field: RealBallField) -> RealBall:
         """Return the entry of a 1 x 1 matrix."""
         return field(self.balls(field.precision())[0, 0].real())
+
+    def nonzero_number(self, field: RealBallField) -> RealBall:
+        """Return that entry to the field's precision, however much cancels on the way to it."""
+        bits = field.precision()
+        return field(enclose(self.number, lambda x: x.accuracy() >= bits, bits, "a determinant"))
 
     def numerators(self, bits: int) -> tuple[Matrix, Integer]:
         """Return integers over one denominator: exact if rational, or else each within 2^-bits."""
@@ -102,14 +108,16 @@ class RealMatrix:
         """Return a multiple of a nonsingular matrix, rounded too finely to change its character."""
         bits = 0
         if self.exact is None:
-            determinant = enclose(
+            enclose(
                 lambda field: self.balls(field.precision()).det().real(),
-                lambda ball: ball.accuracy() > 64,
+                lambda ball: ball.accuracy() > 8,
                 64,
                 "whether an irrational basis or form has full rank",
             )
-            scale = abs(determinant).log(2).mid() / self.balls(64).nrows()
-            bits = 2 * determinant.parent().precision() - int(scale)
+            # No eigenvalue is nearer to 0 than 1 over the size times the inverse's largest entry.
+            inverse = derived(lambda square: square.inverse(), self).balls(64)
+            largest = max(x.real().above_abs().upper() for x in inverse.list())
+            bits = 64 + 2 * inverse.nrows().bit_length() + int(largest.log2())
         return self.numerators(bits)[0]
 
     def is_definite(self) -> bool:
@@ -118,7 +126,22 @@ class RealMatrix:
         least = np.linalg.eigvalsh(scaled_doubles(form, form.height().nbits()))[0]
         if abs(least) > form.nrows() ** 2 * 2.0**-40:  # far past rounding
             return bool(least > 0)
-        return pari(form).qfsign()[0] == form.nrows()
+        with using_pari("the test for a positive definite form") as pari:
+            return int(pari(form).qfsign()[0]) == form.nrows()
+
+
+def immutable(entries: Matrix) -> Matrix:
+    """Return the matrix, or a copy of it, so that no one can change it."""
+    if entries.is_mutable():
+        entries = copy(entries)
+        entries.set_immutable()
+    return entries
+
+
+def content(entries: Matrix) -> Rational:
+    """Return the greatest rational number of which all entries are multiples."""
+    numerators, denominator = RealMatrix(entries).numerators(0)
+    return QQ(numerators.gcd()) / denominator
 
 
 def scaled_doubles(numerators: Matrix, bits: int) -> np.ndarray:

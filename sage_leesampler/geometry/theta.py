@@ -2,24 +2,18 @@ r"""
 Theta series of lattices and their cosets.
 """
 
-import math
 from typing import Any, Unpack
 
-import numpy as np
-
-from sage.rings.integer_ring import ZZ
-from sage.rings.power_series_ring import PowerSeriesRing
-from sage.rings.puiseux_series_ring import PuiseuxSeriesRing
 from sage.rings.rational import Rational
 from sage.rings.rational_field import QQ
 from sage.structure.element import RingElement
 
 from ..coding.counting.planner import Request
 from ..coding.enumerators import Options
-from ..reals import exact_real, exact_vector
+from ..reals import exact_real, is_rational
 from .rational_lattice import RationalLattice
 from .reading import read_lattice
-from .sums.method import Grid
+from .sparse_series import sage_series
 from .sums.planner import METHODS, Sums
 
 _LARGEST_DENOMINATOR = 2**32
@@ -49,7 +43,8 @@ def theta_series(
 
     - ``threads``, ``executor``, ``progress``, ``max_cost`` -- as in :func:`lee_weight_profiles`
 
-    OUTPUT: a power series over ``ZZ``; or a Puiseux series, if a norm or ``prec`` is fractional
+    OUTPUT: a power series over ``ZZ``; or a Puiseux series, if a norm or ``prec`` is fractional.
+    It is sparse if its terms lie far apart.
 
     EXAMPLES::
 
@@ -63,13 +58,13 @@ def theta_series(
     """
     request, lattice = Request(METHODS, **options), read_lattice(lattice)
     product = lattice.inner_product
-    prec, t = exact_real(prec, "prec"), exact_vector(t, lattice.n, "t")
+    prec, t = exact_real(prec, "prec"), lattice.read_vector(t, "t")
     if not isinstance(prec, Rational) or prec < 0:
         raise ValueError(f"prec must be a rational number of at least 0, not {prec}")
     if not isinstance(lattice, RationalLattice) or (product and product.exact is None):
         raise ValueError("a theta series needs a rational basis, or else a rational Gram matrix")
     for name, entries in ("prec", [prec]), ("t", t), ("the basis", [lattice.step]):
-        if not all(isinstance(x, Rational) for x in entries):
+        if not is_rational(entries):
             raise ValueError(f"a theta series needs {name} to be rational")
         if max(x.denominator() for x in entries) > _LARGEST_DENOMINATOR:
             raise ValueError(
@@ -80,24 +75,7 @@ def theta_series(
     if height < 0:
         raise ValueError("the inner product is indefinite on the span of the lattice and t")
     if not lattice.rank:
-        return _sage_series(Grid(height, QQ.one()), np.ones(int(height < prec), int), prec)
-    return _sage_series(*Sums(lattice, [-x for x in t], request).series(prec, height), prec)
-
-
-def _sage_series(grid: Grid, counts: np.ndarray, prec: Rational) -> RingElement:
-    """Return the counts in the slots of a grid as a series."""
-    slots = np.flatnonzero(counts)
-    first = int(slots[0]) if len(slots) else 0
-    stride = int(np.gcd.reduce(slots - first))
-    start, step = (grid.offset + first * grid.unit) * bool(len(slots)), stride * grid.unit
-    root = math.lcm(*(int(x.denominator()) for x in (prec, start, step)))
-    exponents = int(start * root) + (slots - first) // (stride or 1) * int(step * root)
-    ring = PowerSeriesRing(ZZ, "q")
-    polynomial = ring._poly_ring()(
-        dict(zip(exponents.tolist(), counts[slots].tolist(), strict=True))
-    )
-    series = ring.element_class(ring, polynomial, int(prec * root), check=False)
-    if root == 1:
-        return series
-    puiseux = PuiseuxSeriesRing(ZZ, "q")
-    return puiseux.element_class(puiseux, puiseux.laurent_series_ring()(series), e=root)
+        points = int(height < prec)
+        return sage_series(height, QQ.one(), [0] * points, [1] * points, prec)
+    grid, (slots, counts) = Sums(lattice, [-x for x in t], request).series(prec, height)
+    return sage_series(*grid, slots.tolist(), counts.tolist(), prec)

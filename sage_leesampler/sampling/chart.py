@@ -2,7 +2,7 @@ r"""
 The integer coordinates that an engine draws, and the way from them to points and coefficients.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -15,21 +15,19 @@ from sage.rings.integer_ring import ZZ
 from sage.rings.rational import Rational
 from sage.structure.element import Matrix
 
-from .._kernels.combination import Combination
 from .._kernels.pipeline import Stage
+from .._kernels.rounding import Rounding
 from ..geometry.basis import independent_columns, integer_inverse
 from ..geometry.euclidean import Lattice
 from ..geometry.real_matrix import RealMatrix
 from ..integers import integer_array, integer_rows, sage_matrix
-from ..reals import ExactReal, double, exact_real, is_integral, nearest_integer
+from ..reals import ExactReal, double, is_integral, nearest_integer, remainder, vector_sum
+from .extent import Extent
+from .outputs import NO_COEFFICIENTS, NO_FLOAT64, NO_INT64, Output
 
-_LARGEST_DENOMINATOR = 2**20  # past it a basis counts as real, and its points are just rounded
-
-NO_INT64 = "the points do not fit in int64; call the sampler for exact vectors"
-NO_FLOAT64 = (
-    "fractional points beyond 2^51 steps do not fit in float64; use coordinates=True, or call the "
-    "sampler for exact vectors"
-)
+_LARGEST_DENOMINATOR = 2**20  # past it a basis counts as real, and its points are sums in doubles
+_MOST_STEPS = 2.0**51  # from the origin, for doubles to be four to a step
+_LEAST_DOUBLE, _LARGEST_DOUBLE = 2.0**-900, 2.0**900
 
 
 def sage_vector(entries: Sequence[ExactReal]) -> FreeModuleElement:
@@ -37,6 +35,11 @@ def sage_vector(entries: Sequence[ExactReal]) -> FreeModuleElement:
     if is_integral(entries):
         return vector(ZZ, entries, immutable=True)
     return vector(entries, immutable=True)
+
+
+def is_real(lattice: Lattice) -> bool:
+    """Whether the coordinates of the points are no multiples of a coarse step."""
+    return lattice.step * _LARGEST_DENOMINATOR < 1
 
 
 class Chart:
@@ -49,90 +52,95 @@ class Chart:
     def __init__(self, lattice: Lattice, axes: Matrix | Rational | Lattice) -> None:
         self.lattice, self.rank = lattice, lattice.rank
         self._basis = axes if isinstance(axes, Lattice) else None
-        self._change = axes.change if isinstance(axes, Lattice) else 1
         self._axes = axes.basis.exact if isinstance(axes, Lattice) else axes
         self.is_identity = isinstance(axes, Rational) and axes == 1
         self._space = FreeModule(ZZ, self.rank)
 
     def exact(self, v: Sequence[int]) -> FreeModuleElement:
         """Return v * axes."""
-        row = self._space.element_class(self._space, v)
         if self._axes is None:
-            return row * self._change * self.lattice.basis.given
+            return self.short_basis.point(v)
+        row = self._space.element_class(self._space, v)
         return row if self.is_identity else row * self._axes
 
-    def origin(self, base: Sequence[int], t: Sequence[ExactReal]) -> list[ExactReal]:
+    def origin(self, base: Sequence[int], t: Sequence[ExactReal]) -> Sequence[ExactReal]:
         """Return base * axes + t."""
-        if not any(base):
-            return list(t)
-        return [exact_real(x + y, "t") for x, y in zip(self.exact(list(base)), t, strict=True)]
-
-    @cached_property
-    def _fraction(self) -> tuple[np.ndarray, int]:
-        """The axes as integers over a denominator."""
-        if isinstance(self._axes, Rational):
-            return np.eye(self.rank, dtype=np.int64), int(1 / self._axes)
-        numerators, denominator = RealMatrix(self._axes).numerators(0)
-        return integer_rows(numerators, "the axes")[0], int(denominator)
+        return vector_sum(self.exact(list(base)).list(), t) if any(base) else t
 
     def is_integral(self, t: Sequence[ExactReal]) -> bool:
         return self.lattice.step == 1 and is_integral(t)
 
-    def points(self, base: Sequence[int], t: Sequence[ExactReal]) -> list[Stage]:
-        """Return the stages from v - base to v * axes + t, as doubles if that is not integral."""
-        if self.lattice.step * _LARGEST_DENOMINATOR < 1:
-            axes = self._basis.basis if self._basis else RealMatrix(self._axes * _identity(len(t)))
-            origin = np.array(list(map(double, self.origin(base, t))))
-            return [Combination(axes.doubles(), origin, 1, "", np.zeros(len(t)))]
-        whole = list(map(nearest_integer, t))
-        if self.is_identity and self.is_integral(t) and list(base) == [-k for k in whole]:
-            return []
-        numerators, denominator = self._fraction
-        shift = _product(base, numerators) + denominator * np.array(whole, dtype=object)
-        if self.is_integral(t):
-            return [Combination(numerators, shift, denominator, NO_INT64)]
-        rest = np.array([double(x - k) for x, k in zip(t, whole, strict=True)])
-        scale = int(1 / self.lattice.step)  # the axes' denominator is a multiple of it
-        return [Combination(numerators, shift, denominator // scale, NO_FLOAT64, rest, scale)]
+    @property
+    def short_basis(self) -> Lattice:
+        return self._basis or self.lattice.reduced
 
     @cached_property
-    def _to_coefficients(self) -> tuple[np.ndarray, int]:
-        """The axes in the user's basis, as integers over a denominator."""
-        if self._axes is None:
-            return integer_rows(self._change * _identity(self.rank), "the change")[0], 1
+    def axes(self) -> RealMatrix:
+        if isinstance(self._axes, Rational):
+            return RealMatrix(self._axes * matrix.identity(ZZ, self.rank))
+        return self.short_basis.basis if self._axes is None else RealMatrix(self._axes)
+
+    @cached_property
+    def _fraction(self) -> tuple[np.ndarray | None, int]:
+        """The axes as integers, or None for the identity, over a denominator."""
+        if isinstance(self._axes, Rational):
+            return None, int(1 / self._axes)
+        numerators, denominator = self.axes.numerators(0)
+        return integer_rows(numerators, "the axes")[0], int(denominator)
+
+    @cached_property
+    def scale(self) -> int:
+        """The steps to a unit, unless the lattice is real."""
+        return int(1 / self.lattice.step)
+
+    @cached_property
+    def to_integers(self) -> Output:
+        """The points of an integral lattice."""
+        return Output(*self._fraction, 2.0**63, NO_INT64)
+
+    @cached_property
+    def to_doubles(self) -> Output:
+        """The points of a real lattice; or of another, their steps, which are yet to be rounded."""
+        if is_real(self.lattice):
+            return Output(self.axes.doubles(), 1, self._largest_doubles, NO_FLOAT64)
+        numerators, denominator = self._fraction  # the scale divides that denominator
+        return Output(numerators, denominator // self.scale, _MOST_STEPS, NO_FLOAT64)
+
+    @cached_property
+    def sensitivities(self) -> np.ndarray:
+        """For each coordinate, the most that a unit of it moves a coefficient in a short basis."""
+        rows = self.short_basis.basis.doubles()
+        sizes = abs(rows).max(axis=1)
+        if not ((sizes > _LEAST_DOUBLE) & (sizes < _LARGEST_DOUBLE)).all():
+            return np.full(self.lattice.n, np.inf)
+        return (abs(np.linalg.pinv(rows / sizes[:, None], 0)) / sizes).max(axis=1, initial=0)
+
+    @property
+    def _largest_doubles(self) -> np.ndarray:
+        with np.errstate(divide="ignore", over="ignore"):
+            return np.minimum(_MOST_STEPS / self.sensitivities, _LARGEST_DOUBLE)
+
+    @cached_property
+    def to_coefficients(self) -> Output:
+        """The coefficients in the user's basis."""
+        return Output(*self._in_user_s_basis(), 2.0**63, NO_COEFFICIENTS)
+
+    def _in_user_s_basis(self) -> tuple[np.ndarray | None, int]:
         if self._basis is self.lattice:
-            return np.eye(self.rank, dtype=np.int64), 1
+            return None, 1
+        if self._axes is None:
+            return integer_rows(self.short_basis.change, "the change of basis")[0], 1
         rows, scale = self.lattice.basis.numerators(0)
         rows = integer_rows(rows, "B")[0]
         columns = independent_columns(rows)
         inverse, divisor = integer_inverse(rows[:, columns])
         numerators, denominator = self._fraction
-        if not isinstance(self._axes, Rational):
+        if numerators is not None:
             product = sage_matrix(numerators[:, columns]) * sage_matrix(inverse)
             inverse = integer_rows(product, "the change of basis")[0]
         inverse, divisor = inverse.astype(object) * int(scale), divisor * denominator
         common = int(np.gcd.reduce(inverse[inverse != 0], initial=divisor))
         return integer_array((inverse // common).tolist()), divisor // common
-
-    def coefficients(self, base: Sequence[int]) -> list[Stage]:
-        """Return the stages from v - base to the coefficients of v * axes in the user's basis."""
-        if not self.rank:
-            return []
-        numerators, denominator = self._to_coefficients
-        refusal = "the coefficients in this basis do not fit in int64"
-        return [Combination(numerators, _product(base, numerators), denominator, refusal)]
-
-
-def _identity(n: int) -> Matrix:
-    return matrix.identity(ZZ, n)
-
-
-def _product(row: Sequence[int], rows: np.ndarray) -> np.ndarray:
-    """Return row @ rows in Python integers, skipping the zeros of the row."""
-    used = [i for i, x in enumerate(row) if x]
-    if not used:
-        return np.zeros(rows.shape[1], dtype=object)
-    return np.array([row[i] for i in used], dtype=object) @ rows[used].astype(object)
 
 
 class Plan(NamedTuple):
@@ -142,3 +150,38 @@ class Plan(NamedTuple):
     chart: Chart
     stages: list[Stage]
     base: Sequence[int]
+    extent: Callable[[], Extent]
+
+    def _mapped(self, output: Output, whole: list[int]) -> list[Stage]:
+        shift = output.shift(list(self.base), whole)
+        # Without a stage, the engine has made sure that its own coordinates fit.
+        if stages := output.stages(shift):
+            output.check(self.extent(), shift)
+        return [*self.stages, *stages]
+
+    def to_coefficients(self) -> list[Stage]:
+        """Return the stages that give the coefficients of v * axes in the user's basis."""
+        rank = self.chart.rank
+        return self._mapped(self.chart.to_coefficients, [0] * rank) if rank else []
+
+    def to_integers(self, t: Sequence[ExactReal]) -> list[Stage]:
+        """Return the stages that give v * axes + t, which is integral."""
+        return self._mapped(self.chart.to_integers, list(map(int, t)))
+
+    def to_doubles(self, t: Sequence[ExactReal]) -> list[Stage]:
+        """Return the stages that give v * axes + t as doubles."""
+        chart, output = self.chart, self.chart.to_doubles
+        if is_real(chart.lattice):
+            origin = np.array(list(map(double, chart.origin(self.base, t))))
+            output.check(self.extent(), origin)
+            return [*self.stages, *output.stages(origin)]
+        whole = [nearest_integer(x * chart.scale) for x in t]
+        shift = output.shift(list(self.base), whole)
+        output.check(self.extent(), shift)
+        rest = [x - k * chart.lattice.step for x, k in zip(t, whole, strict=True)]
+        high = list(map(double, rest))
+        parts = np.array([high]), np.array([list(map(remainder, rest, high))])
+        if output.numerators is None:
+            return [*self.stages, Rounding(shift.astype(np.int64), chart.scale, *parts)]
+        zeros = np.zeros(len(t), dtype=np.int64)
+        return [*self.stages, *output.stages(shift), Rounding(zeros, chart.scale, *parts)]

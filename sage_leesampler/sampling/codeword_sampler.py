@@ -10,10 +10,10 @@ from sage.misc.latex import latex
 from sage.modules.free_module_element import FreeModuleElement
 from sage.structure.sage_object import SageObject
 
+from ..arrays import exact_vector
 from ..coding.howell import remainders
 from ..coding.reading import as_our_code
 from ..coding.zq_linear_code import immutable_vector
-from ..reals import exact_vector
 from .sampler import DiscreteGaussianDistributionCosetSampler, discrete_gaussian_sampler
 
 
@@ -105,7 +105,7 @@ def lee_codeword_sampler(
         0.3884
     """
     ours = as_our_code(code)
-    centre = [-x for x in exact_vector(t, int(ours.length()), "t")]
+    centre = [-x for x in exact_vector(t, int(ours.length()), "t", int(ours.modulus()))]
     vectors = discrete_gaussian_sampler(
         ours, s=s, sigma=sigma, c=centre, algorithm=algorithm, max_cost=max_cost
     )

@@ -15,7 +15,7 @@ from .._kernels.pipeline import Pipeline
 from ..coding.counting.planner import Request
 from ..geometry.masses import mass_of
 from ..geometry.sums.planner import METHODS
-from ..reals import ExactReal, difference, is_origin
+from ..reals import ExactReal, difference, is_origin, is_rational, vector_sum
 from .batch import draw_batch
 from .chart import Chart, sage_vector
 from .planner import Planner
@@ -28,11 +28,14 @@ class Placement:
     def __init__(self, chart: Chart, base: Sequence[int], t: Sequence[ExactReal]) -> None:
         origin = chart.origin(base, t)
         self._exact, self._origin = chart.exact, None if is_origin(origin) else sage_vector(origin)
+        self._may_clash = not chart.lattice.step and not is_rational(origin)
         self._needs_integers = chart.is_integral(t) and not chart.is_identity
 
     def vector(self, drawn: list[int]) -> FreeModuleElement:
         point = self._exact(drawn)
-        if self._origin is not None:
+        if self._origin is not None and self._may_clash:  # as two number fields would
+            point = sage_vector(vector_sum(point.list(), self._origin.list()))
+        elif self._origin is not None:
             point = point + self._origin
         if self._needs_integers:
             point = point.change_ring(ZZ)
@@ -60,8 +63,13 @@ class CosetGaussian:
         """Return points, or their coefficients."""
         if coordinates:
             return draw_batch(self._to_coefficients, size, source, threads)
-        points = draw_batch(self._to_points, size, source, threads)
-        return points if self._is_integral else points.view(np.float64)
+        if self._is_integral:
+            return draw_batch(self._to_points, size, source, threads)
+        return self.doubles(size, source, threads)
+
+    def doubles(self, size: int, source: Source, threads: int) -> np.ndarray:
+        """Return points as floats, even if they are integral."""
+        return draw_batch(self._to_doubles, size, source, threads).view(np.float64)
 
     @cached_property
     def mass(self) -> Callable[[RealBallField], RealBall]:
@@ -75,10 +83,12 @@ class CosetGaussian:
 
     @cached_property
     def _to_points(self) -> Pipeline:
-        _, chart, stages, base = self.plan
-        return Pipeline([*stages, *chart.points(base, self.t)], chart.rank)
+        return Pipeline(self.plan.to_integers(self.t), self.plan.chart.rank)
+
+    @cached_property
+    def _to_doubles(self) -> Pipeline:
+        return Pipeline(self.plan.to_doubles(self.t), self.plan.chart.rank)
 
     @cached_property
     def _to_coefficients(self) -> Pipeline:
-        _, chart, stages, base = self.plan
-        return Pipeline([*stages, *chart.coefficients(base)], chart.rank)
+        return Pipeline(self.plan.to_coefficients(), self.plan.chart.rank)

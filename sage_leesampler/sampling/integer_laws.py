@@ -23,8 +23,7 @@ from .refinement import thresholds
 MASS_ERROR = 40 * 2.0**-53  # relative, of a coset's mass and of the weights that make it up
 FRESH_ERROR = 128 * 2.0**-53  # the same, for weights that a kernel computes at each draw
 FLAT_FROM = 4  # from this width on, the mass is the same at all centres to within 2^-70
-
-_LARGEST_DISTANCE = 2**61  # with a centre of up to 2^62, points are int64
+LARGEST_DISTANCE = 2**61  # with a centre of up to 2^62, points are int64
 
 
 def width_of(binary_rate: np.ndarray | float) -> np.ndarray:
@@ -39,7 +38,7 @@ def reach(binary_rate: float) -> np.ndarray:
 def _steps(stride: int, modulus: int) -> Iterator[int]:
     """Count 0, stride, 2 * stride, ... for as long as so many times the modulus fits."""
     for z in itertools.count(0, stride):
-        if (z + stride + 1) * modulus > _LARGEST_DISTANCE:
+        if (z + stride + 1) * modulus > LARGEST_DISTANCE:
             raise ValueError("a draw from the far tail does not fit in int64")
         yield z
 

@@ -8,9 +8,12 @@ a job of thirty million coordinates.
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 from itertools import islice
 from typing import Any, TypeVar
+
+import numpy as np
 
 from ..coding.counting.by_levels import has_levels
 from ..coding.howell import HowellForm
@@ -18,12 +21,13 @@ from ..coding.trellis_shape import fits_a_shape
 from ..geometry.euclidean import Lattice
 from ..geometry.frames import Frame
 from ..geometry.gaussian import Width
-from ..limits import LARGEST_SCALE, InfeasibleError, check_algorithm
-from ..reals import ExactReal, fixed_point, is_integral, nearest_integer
+from ..limits import LARGEST_SCALE, InfeasibleError, check_algorithm, saturated
+from ..reals import ExactReal, double, fixed_point, is_integral, nearest_integer
 from .chart import Chart, Plan
 from .class_engine import STEPS_PER_EDGE, ClassEngine
 from .coordinate_step import CoordinateStep
 from .coset_family import LARGEST_CENTRE
+from .extent import Extent, anywhere
 from .klein_engine import KleinEngine
 from .multilevel_engine import MultilevelEngine
 from .profile_engine import ProfileEngine
@@ -56,7 +60,7 @@ def check_request(width: Width, algorithm: str | None) -> None:
         raise ValueError(f"{width.name} is too large: above s = 2^58, points do not fit in int64")
 
 
-class _Framed:
+class Framed:
     """The engines of one frame."""
 
     def __init__(self, frame: Frame, lattice: Lattice, width: Width, limit: float) -> None:
@@ -70,7 +74,9 @@ class _Framed:
     @cached_property
     def trellis_cost(self) -> float:
         code = self.frame.code
-        return TrellisEngine.cost(code._trellis_shape) if fits_a_shape(code._form) else math.inf
+        if not fits_a_shape(code._form):
+            return math.inf
+        return saturated(TrellisEngine.cost(code._trellis_shape))
 
     @cached_property
     def _trellis_engine(self) -> TrellisEngine:
@@ -79,6 +85,32 @@ class _Framed:
     @cached_property
     def rows(self) -> TrellisRows:
         return TrellisRows(self.frame, self.chart, self._widths)
+
+    @cached_property
+    def _moduli(self) -> list[int]:
+        """For each axis, a number of steps along it that lies in the lattice."""
+        form = self.frame.code._form
+        if form.q <= _SMALL_MODULUS or not isinstance(form, HowellForm):
+            return [form.q] * form.n
+        return [form.q // gcd for gcd in form.dual.column_gcds()]
+
+    @cached_property
+    def extent(self) -> Extent:
+        """That around any centre."""
+        of_width = {width: float(width.s(53)) for width in set(self._widths)}
+        widths = np.array([of_width[width] for width in self._widths])
+        return anywhere(widths, np.array(self._moduli, dtype=float) / 2)
+
+    def _extent_at(self, centre: Sequence[ExactReal], base: Sequence[int]) -> Extent:
+        """The multiples of the moduli are in the lattice, which bounds its distance."""
+        extent, moduli = self.extent, self._moduli
+        rests = [
+            double(x - m * nearest_integer(x / m)) for x, m in zip(centre, moduli, strict=True)
+        ]
+        with np.errstate(all="ignore"):
+            depth = float(((np.array(rests) / extent.widths) ** 2).sum())
+        offsets = np.array([double(x - k) for x, k in zip(centre, base, strict=True)])
+        return replace(extent, centre=offsets, depth=depth)
 
     def by_trellis(self, centre: Sequence[ExactReal], t: Sequence[ExactReal]) -> Plan:
         return self._plan(self._trellis_engine, self.frame.coordinates(centre), t)
@@ -112,7 +144,8 @@ class _Framed:
                 for b, k in zip(wanted, floors, strict=True)
             ]
         step = CoordinateStep(engine.alphabets, self._widths, centre, [-b for b in base])
-        return Plan(engine, self.chart, engine.stages(step) + step.stages, base)
+        stages = engine.stages(step) + step.stages
+        return Plan(engine, self.chart, stages, base, partial(self._extent_at, centre, base))
 
 
 class Planner:
@@ -133,11 +166,11 @@ class Planner:
             raise InfeasibleError(self._made[key])
         return self._made[key]
 
-    def _frames(self) -> Iterator[_Framed]:
+    def _frames(self) -> Iterator[Framed]:
         lattice, terms, ambient = self.lattice, (self.lattice, self.width, self._limit), None
         with suppress(InfeasibleError):
             yield (
-                ambient := self._once("ambient", lambda: _Framed(lattice.ambient_frame(), *terms))
+                ambient := self._once("ambient", lambda: Framed(lattice.ambient_frame(), *terms))
             )
         if ambient and (
             ambient.frame.code._form.q <= _SMALL_MODULUS or lattice.rank > _LARGEST_SEARCHED_RANK
@@ -145,10 +178,10 @@ class Planner:
             return
         if lattice.rank:
             with suppress(InfeasibleError):
-                yield self._once("found", lambda: _Framed(lattice.found_frame, *terms))
+                yield self._once("found", lambda: Framed(lattice.found_frame, *terms))
 
     @cached_property
-    def _best_frame(self) -> _Framed | None:
+    def _best_frame(self) -> Framed | None:
         """The frame with the smallest trellis."""
         frames = []
         for framed in self._frames():
@@ -165,7 +198,8 @@ class Planner:
         """Plan for the centre c - t of the lattice vector, which will be shifted by t."""
         if not self.lattice.rank:
             engine = _ENGINES.get(str(self._algorithm), TrellisEngine)
-            return Plan(engine, Chart(self.lattice, self.lattice), [], [])
+            nowhere = anywhere(np.zeros(0), np.zeros(0))
+            return Plan(engine, Chart(self.lattice, self.lattice), [], [], lambda: nowhere)
         refusals: list[InfeasibleError] = []
         for make in self._candidates(centre, refusals):
             try:
@@ -237,13 +271,13 @@ class Planner:
             if is_linear:
                 yield partial(framed.by_classes, ProfileEngine, limit, effort)
 
-    def plain_frame(self) -> Frame | None:
+    def plain_frame(self) -> Framed | None:
         """Return the frame of the ambient axes, if its coordinates are the points themselves."""
         framed = next(self._frames(), None)
-        return framed.frame if framed and framed.chart.is_identity else None
+        return framed if framed and framed.chart.is_identity else None
 
     @cached_property
-    def _for_rows(self) -> _Framed | RowEngine | None:
+    def _for_rows(self) -> Framed | RowEngine | None:
         """The frame whose trellis is the fastest for a centre in each row, or Klein's engine."""
         if self._algorithm in _CLASS_ENGINES or not self.lattice.rank:
             return None
@@ -259,14 +293,14 @@ class Planner:
     @cached_property
     def row_engine(self) -> RowEngine | None:
         """The engine for a real centre in each row, unless each needs a plan of its own."""
-        if not isinstance(framed := self._for_rows, _Framed):
+        if not isinstance(framed := self._for_rows, Framed):
             return framed
         with suppress(InfeasibleError):
-            return framed.rows.for_centres(self.width)
+            return framed.rows.for_centres(self.width, framed.extent)
         return None
 
     @property
     def shift_engine(self) -> TrellisRows | None:
         """The engine for an integer shift in each row, if there is a faster one for that."""
         framed = self._for_rows
-        return framed.rows if isinstance(framed, _Framed) and framed.chart.is_identity else None
+        return framed.rows if isinstance(framed, Framed) and framed.chart.is_identity else None

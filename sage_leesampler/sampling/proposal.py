@@ -1,9 +1,10 @@
 r"""
 The last test of a proposal that was made in doubles, and its exact law.
 
-Let Q be the true exponent of a point, in bits, and S the same sum from the doubles. If the roots
-differ by at most error * sqrt(Q) + drift, then (1 - margin) S <= Q + 3 drift^2 / margin for any
-margin >= 8 * error. So rates that are less by the margin give a proposal that covers the law.
+Let Q be the true exponent of a point, in bits, and S the same sum from the doubles. Their roots
+differ by at most form_error * sqrt(Q) + centre_error. So (1 - margin) S is at most
+Q + 3 centre_error^2 / margin, for any margin >= 8 form_error, and rates that are less by the margin
+give a proposal that covers the law. doc/exactness.rst derives the bounds.
 """
 
 import math
@@ -15,15 +16,18 @@ import numpy as np
 from sage.rings.real_arb import RealBall
 
 from .._kernels.rejection import Proposer, Rejection
+from ..geometry.euclidean import Lattice
 from ..geometry.gaussian import Width, integer_mass
-from ..geometry.real_matrix import RealMatrix
 from ..reals import ExactReal, difference, enclose, exactly
 from .chart import Chart
+from .extent import Extent
 from .integer_laws import exact_rate
 from .refinement import Refiner
 
 _MARGIN = 2.0**-20
-LEAST_ERROR = 2.0**-48  # of a rate and a short sum in doubles
+LEAST_FORM_ERROR = 2.0**-48  # of a rate and a short sum in doubles
+
+LARGEST_LENGTH = 2.0**60  # of a centre or a shift in a row, in ambient steps or in the engine's
 
 _PILOT_ROUNDS = 8
 
@@ -33,7 +37,8 @@ class Proposal(NamedTuple):
     A proposer draws with the binary rates ``used``, where the true ones are about ``rates``.
 
     With ``weighed``, each integer is normalised by itself, and the masses enter the test. What the
-    lower rates leave out of an exponent is at least ``least``, were there no drift.
+    lower rates leave out of an exponent is at least ``least``, were there no centre_error. The test
+    takes the part of an exponent that lies in ``span``, by default the whole lattice.
     """
 
     chart: Chart
@@ -41,20 +46,21 @@ class Proposal(NamedTuple):
     proposer: Proposer
     rates: np.ndarray
     used: np.ndarray
-    error: float
+    form_error: float
     margin: float
     weighed: bool
     least: float = 0.0
+    span: Lattice | None = None
 
     @property
-    def largest_drift(self) -> float:
+    def largest_centre_error(self) -> float:
         """Past it, rejections and refinements would be common."""
         return math.sqrt(min(self.margin, _MARGIN)) / 8
 
     def stage(
         self,
         centres: np.ndarray,
-        drifts: np.ndarray,
+        centre_errors: np.ndarray,
         exact: Callable[[int], tuple[Sequence[int], Sequence[ExactReal]]],
         acceptance: float,
         most_trials: int,
@@ -62,8 +68,8 @@ class Proposal(NamedTuple):
         failure: Callable[[], Exception] | None = None,
     ) -> Rejection:
         """``exact(row)`` gives the base of the coordinates, and the centre in the ambient space."""
-        drift = drifts.max(initial=0, where=drifts < math.inf)
-        least = self.least - 3 * drift**2 / self.margin
+        centre_error = centre_errors.max(initial=0, where=centre_errors < math.inf)
+        least = self.least - 3 * centre_error**2 / self.margin
 
         def law(trial: tuple[int, list, list, list], precision: int) -> tuple[RealBall, RealBall]:
             chance = enclose(
@@ -77,10 +83,10 @@ class Proposal(NamedTuple):
         return Rejection(
             self.proposer,
             centres=centres,
-            drifts=drifts,
+            centre_errors=centre_errors,
             rates=self.rates,
             excesses=self.rates - self.used,
-            error=self.error,
+            form_error=self.form_error,
             least=least,
             law=law,
             acceptance=acceptance,
@@ -99,12 +105,14 @@ class Proposal(NamedTuple):
         precision: int,
     ) -> RealBall:
         """Return the true weight of a trial over its probability, scaled to at most 1."""
-        (base, centre), lattice, rate = row, self.chart.lattice, self.width.rate(precision)
+        (base, centre), rate = row, self.width.rate(precision)
         field = rate.parent()
         point = self.chart.exact([v + k for v, k in zip(values, base, strict=True)])
-        offset = RealMatrix.of([difference(point, centre)])
-        norm = lattice.products(offset, offset).number(field) - lattice.height(centre).number(field)
-        levels = list(zip(self.used.tolist(), steps, centres, strict=True))
+        offset, span = difference(point.list(), centre), self.span or self.chart.lattice
+        norm = field.zero()
+        if span.rank:
+            norm = span.norm(offset).number(field) - span.height(offset).number(field)
+        levels = list(zip(self.used.tolist(), steps, centres, strict=True))[: span.rank]
         proposed = sum(exactly(r) * (z - exactly(c)) ** 2 for r, z, c in levels) + exactly(least)
         chance = (proposed * field(2).log() - rate * norm).exp()
         for r, _, c in levels if self.weighed else ():
@@ -112,17 +120,19 @@ class Proposal(NamedTuple):
             chance *= integer_mass(own, own.parent()(c - round(c))) / integer_mass(own, own * 0)
         return chance
 
-    def pilot(self, centres: np.ndarray, drift: float) -> np.ndarray:
+    def pilot(self, centres: np.ndarray, centre_error: float) -> np.ndarray:
         """Estimate the acceptance in each lane, from a few trials with a fixed seed."""
         generator = np.random.PCG64(0)
         words = generator.random_raw(int(64 * _PILOT_ROUNDS * self.proposer.words))
-        stage = self.stage(centres, np.full(len(centres), float(drift)), lambda _: ((), ()), 1, 1)
+        stage = self.stage(
+            centres, np.full(len(centres), float(centre_error)), lambda _: ((), ()), 1, 1
+        )
         return stage.pilot(words, _PILOT_ROUNDS, Refiner(generator.random_raw)).mean(axis=0)
 
 
-def margin_for(error: float, exponent: float) -> float:
+def margin_for(form_error: float, exponent: float) -> float:
     """Return a margin that costs few rejections where the likely points have this exponent."""
-    return max(min(_MARGIN, 0.01 / exponent), 8 * error)
+    return max(min(_MARGIN, 0.01 / exponent), 8 * form_error)
 
 
 def binary_rates(width: Width, norms: Sequence) -> np.ndarray:
@@ -137,8 +147,8 @@ class RowEngine(NamedTuple):
     """
     Draws with a new centre in each row, in about ``steps`` a row.
 
-    The ambient centre c is c @ ``projection`` to the proposer, with a drift of at most
-    ``gain`` * |c| + ``rounding``.
+    The ambient centre c is c @ ``projection`` to the proposer, with a centre_error of at most
+    ``gain`` * |c| + ``rounding``. Up to the length ``longest``, the coordinates fit in int64.
     """
 
     proposal: Proposal
@@ -146,12 +156,14 @@ class RowEngine(NamedTuple):
     gain: float
     rounding: float
     acceptance: float
+    extent: Extent
+    longest: float
 
     @property
     def steps(self) -> float:
         return self.proposal.proposer.steps / self.acceptance
 
-    @property
-    def stretch(self) -> float:
-        """The most that the projection lengthens a centre in one coordinate, and at least 1."""
-        return max(1, np.linalg.norm(np.atleast_2d(self.projection), axis=0).max())
+
+def longest_centre(extent: Extent, projection: np.ndarray | float) -> float:
+    """Return the length up to which a centre keeps its entries and coordinates below 2^60."""
+    return LARGEST_LENGTH / max(1, extent.gains(projection, None).max())

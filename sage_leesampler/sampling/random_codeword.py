@@ -9,7 +9,6 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from sage.misc.prandom import randrange
 from sage.modules.free_module_element import FreeModuleElement
 from sage.rings.real_arb import RealBall, RealBallField
 
@@ -27,6 +26,7 @@ from ..coding.enumerators import Options, count_profiles
 from ..coding.reading import read_coset
 from ..coding.zq_linear_code import immutable_vector
 from ..limits import InfeasibleError
+from ..random_state import python_random
 from .class_engine import WEIGHT_ERROR, Budget, Sources
 from .level_classes import level_classes
 from .profile_classes import ProfileClasses
@@ -131,7 +131,7 @@ def _draw_by_levels(coset: Coset, profile: Numbers, request: Request) -> _Draw |
 def _ranked_draw(ranked: RankedWords) -> _Draw | None:
     if ranked.cost > _LARGE_COST:  # never keep two of these
         _RECENT_DRAWS.clear()
-    return (lambda: ranked.word(randrange(ranked.size))) if ranked.size else None
+    return (lambda: ranked.word(python_random().randrange(ranked.size))) if ranked.size else None
 
 
 def _kernel_draw(words: Sources, sizes: list[int], n: int) -> _Draw:

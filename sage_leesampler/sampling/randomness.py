@@ -12,15 +12,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sage.misc.randstate import current_randstate
-
 from .._kernels.pipeline import fill_words
+from ..random_state import fresh_seed, python_random
 from .refinement import Refiner
 
 
 def sage_bytes(count: int) -> bytes:
     """Draw bytes from Sage's current random state."""
-    return current_randstate().python_random().getrandbits(8 * count).to_bytes(count, "little")
+    return python_random().getrandbits(8 * count).to_bytes(count, "little")
 
 
 SAGE_REFINER = Refiner(lambda: int.from_bytes(sage_bytes(8), "little"))
@@ -89,7 +88,7 @@ def read_rng(rng: Any) -> Source:
     if isinstance(rng, np.random.BitGenerator):
         return Source(rng)
     if rng is None:
-        rng = current_randstate().long_seed()
+        rng = fresh_seed()
     try:
         seed = int(rng) if isinstance(rng, numbers.Integral) else rng
         return Source(np.random.PCG64(seed), is_ours=True)

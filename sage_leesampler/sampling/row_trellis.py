@@ -15,6 +15,7 @@ import numpy as np
 from sage.rings.rational import Rational
 from sage.rings.real_arb import RealBall
 
+from .._kernels.inversion import threshold_error
 from .._kernels.pipeline import Stage
 from .._kernels.row_walks import CentredTrellis, ShiftedTrellis, ShiftedWalk
 from ..coding.trellis import Trellis
@@ -26,13 +27,21 @@ from ..limits import InfeasibleError
 from ..reals import ExactReal
 from .chart import Chart
 from .coordinate_step import CoordinateStep
+from .extent import Extent
 from .integer_laws import MASS_ERROR, exact_rate, fresh_integers
-from .proposal import LEAST_ERROR, Proposal, RowEngine, binary_rates, margin_for
+from .proposal import (
+    LEAST_FORM_ERROR,
+    Proposal,
+    RowEngine,
+    binary_rates,
+    longest_centre,
+    margin_for,
+)
 from .trellis_engine import ExactWalk
 
 _MOST_EDGES = 2**19  # each state takes 512 bytes a thread
 _MOST_RESIDUES = 2**17  # of all coordinates together
-_RATES = 2.0**-116, 2.0**36  # of a step of the modulus, in bits
+_LARGEST_RATE = 2.0**36  # of a step of the modulus, in bits
 _LARGEST_EXACT = 2**52  # integer in a double
 
 _Masses = Callable[[tuple[float, ...], int], list[np.ndarray]]
@@ -86,19 +95,19 @@ class TrellisRows:
             return exact_walk(given).law(position, state, precision)
 
         cuts = [i for i, states in enumerate(self._shape.states) if states == 1]
-        slips = mass_errors + (np.array(self._shape.branches) + 4) * 2.0**-53
-        errors = [2 * slips[a:b][::-1].cumsum()[::-1] + 2.0**-49 for a, b in pairwise(cuts)]
+        edge_errors = mass_errors + (np.array(self._shape.branches) + 4) * 2.0**-53
+        errors = [threshold_error(edge_errors[a:b][::-1].cumsum()[::-1]) for a, b in pairwise(cuts)]
         return *self._tables, np.array(cuts[1:]), np.concatenate(errors), law
 
-    def for_centres(self, width: Width) -> RowEngine:
+    def for_centres(self, width: Width, extent: Extent) -> RowEngine:
         """Prepare for real centres."""
         alphabets, frame = self._shape.alphabets, self._frame
         moduli = [alphabet.modulus for alphabet in sorted(alphabets)]
         rates = binary_rates(width, [x * m**2 for x, m in zip(frame.norms, moduli, strict=True)])
-        if not _RATES[0] < rates.min() <= rates.max() < _RATES[1] or max(moduli) > _LARGEST_EXACT:
+        if not rates.max() < _LARGEST_RATE or max(moduli) > _LARGEST_EXACT:
             raise InfeasibleError("doubles cannot hold the masses at this width")
-        error = LEAST_ERROR + len(rates) * 2.0**-53
-        margin = margin_for(error, rates.sum() / 4)  # no centre is over half a step from a coset
+        form_error = LEAST_FORM_ERROR + len(rates) * 2.0**-53
+        margin = margin_for(form_error, rates.sum() / 4)  # a coset is within half a step
         used = rates * (1 - margin)
         bells, kinds = fresh_integers(used, max(moduli))
 
@@ -112,7 +121,9 @@ class TrellisRows:
 
         errors = bells.mass_errors[kinds[[alphabet.column for alphabet in alphabets]]]
         walk = CentredTrellis(bells, kinds, *self._layout(errors, masses))
-        proposal = Proposal(self._chart, width, walk, rates, used, error, margin, weighed=False)
+        proposal = Proposal(
+            self._chart, width, walk, rates, used, form_error, margin, weighed=False
+        )
 
         # A coordinate's centre is off by at most (n + 8)u of the sum of its terms' sizes, and by
         # 2u of a modulus when a symbol is taken off it.
@@ -124,7 +135,8 @@ class TrellisRows:
             projection = RealMatrix(projection).doubles()
             gain = np.linalg.norm((abs(projection) + 2.0**-960) * scales) * (len(projection) + 8)
         rounding = math.sqrt(rates.sum()) * 2.0**-51
-        return RowEngine(proposal, projection, gain * 2.0**-52, rounding, 1)
+        longest = longest_centre(extent, projection)
+        return RowEngine(proposal, projection, gain * 2.0**-52, rounding, 1, extent, longest)
 
     def for_shifts(self, centre: tuple[ExactReal, ...], shifts: np.ndarray) -> list[Stage] | None:
         """Return stages that draw v - k, where v has the centre + k for the shift k of its row."""

@@ -9,10 +9,18 @@ from typing import Any
 import numpy as np
 
 from sage.rings.integer import Integer
-from sage.structure.element import Matrix
 
-from ..integers import flattened, magnitude
-from ..reals import ExactReal, double, exact_real, exact_vector, is_integral, is_sequence
+from ..arrays import (
+    entries_of,
+    exact_entries,
+    exact_vector,
+    is_vector,
+    read_array,
+    read_matrix,
+    stands_for_origin,
+)
+from ..integers import magnitude
+from ..reals import ExactReal, double, exact_real, is_integral, remainder
 
 
 class RowVectors:
@@ -26,26 +34,21 @@ class RowVectors:
         return cls(np.fromiter(vector, dtype=object)[None], True, name)
 
     @classmethod
-    def read(cls, value: Any, n: int, name: str) -> "RowVectors":
-        if isinstance(value, np.ndarray):
-            is_matrix = value.ndim == 2 or (
-                value.dtype == object and value.size and is_sequence(value.flat[0])
-            )
-        elif not (is_matrix := isinstance(value, Matrix)) and is_sequence(value):
-            value = list(value)
-            is_matrix = bool(value) and is_sequence(value[0])
-        if not is_matrix:
+    def read(cls, value: Any, n: int, name: str, q: int | None = None) -> "RowVectors":
+        """Read one vector or a matrix, as in ``exact_vector``."""
+        if stands_for_origin(value):
             return cls.of(exact_vector(value, n, name), name)
-        if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
-            entries = np.asarray(value)
-        else:
-            shape, listed = flattened(value, name)
+        entries = read_array(value, name, f"a vector of length {n} or a matrix")
+        if entries.ndim == 1 or (n > 1 and is_vector(value, entries)):
+            return cls.of(exact_vector(entries.ravel(), n, name, q), name)
+        entries = read_matrix(entries, name)
+        if entries.dtype == object or entries.itemsize > 8:
+            listed = entries_of(entries)
             kinds = set(map(type, listed))
             if not (kinds <= {int, Integer} or kinds == {float}):
-                listed = [exact_real(x, f"each entry of {name}") for x in listed]
-            entries = np.fromiter(listed, dtype=float if kinds == {float} else object).reshape(
-                shape
-            )
+                listed = list(exact_entries(listed, name, q))
+            kind = float if kinds == {float} else object
+            entries = np.fromiter(listed, dtype=kind).reshape(entries.shape)
         if entries.shape[1] != n:
             raise ValueError(f"each row of {name} must have length {n}, not {entries.shape[1]}")
         if entries.dtype.kind == "f" and not np.isfinite(entries).all():
@@ -67,9 +70,18 @@ class RowVectors:
         return np.array(list(map(double, self._entries.flat))).reshape(self._entries.shape)
 
     @cached_property
+    def remainders(self) -> np.ndarray:
+        """What the doubles lack, for entries up to 2^53."""
+        if self._entries.dtype != object:
+            return np.zeros(self._entries.shape)
+        lacking = map(remainder, self._entries.flat, self.doubles.ravel().tolist())
+        return np.reshape(list(lacking), self._entries.shape)
+
+    @cached_property
     def lengths(self) -> np.ndarray:
         """The length of each row."""
-        return np.sqrt(np.einsum("ij,ij->i", self.doubles, self.doubles)) + 2.0**-500
+        with np.errstate(over="ignore"):
+            return np.sqrt(np.einsum("ij,ij->i", self.doubles, self.doubles)) + 2.0**-500
 
     @cached_property
     def is_integral(self) -> bool:

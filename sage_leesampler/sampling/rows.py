@@ -2,11 +2,12 @@ r"""
 Draws with a new centre or shift in each row.
 
 A row engine takes the centres as doubles. It gives up on a row whose centre doubles cannot hold
-well enough, or that it has rejected too often. Such a row gets a plan of its own, with fresh bits,
-so its law is exact too.
+well enough, whose result might not fit, or that it has rejected too often. Such a row gets a plan
+of its own, with fresh bits, so its law is exact too.
 """
 
 import math
+import operator
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -16,19 +17,23 @@ from sage.modules.free_module_element import FreeModuleElement
 from sage.rings.rational_field import QQ
 
 from .._kernels.pipeline import Pipeline, Stage
+from .._kernels.rounding import Rounding
 from ..coding.howell import HowellForm
-from ..integers import magnitude
-from ..reals import ExactReal, difference, exact_vector
+from ..geometry.real_matrix import RealMatrix, derived
+from ..integers import sage_matrix
+from ..reals import ExactReal, difference, origin, vector_sum
 from .batch import draw_batch
-from .chart import NO_FLOAT64, NO_INT64, Chart
+from .chart import Chart, is_real
 from .coset import CosetGaussian, Placement
+from .extent import Extent
 from .klein_engine import ROW_TRIALS
 from .planner import Planner
-from .proposal import RowEngine
+from .proposal import LARGEST_LENGTH, RowEngine
 from .randomness import SAGE_REFINER, Source, sage_bytes
 from .row_vectors import RowVectors
 
-_LARGEST_LENGTH = 2.0**60  # of a centre or a shift, in ambient steps or in the engine's
+_MOST_CANCELLING = 8  # the times that a shift may be longer than its point, in a sum of doubles
+_ROWS_AT_ONCE = 256  # in exact arithmetic
 
 
 class RowGaussians:
@@ -38,8 +43,8 @@ class RowGaussians:
         self._planner, self._c, self._t, self._size = planner, c, t, size
         self._failed = np.zeros(size, dtype=np.uint8)
 
-    def _stage(self, engine: RowEngine) -> Stage:
-        c, t, origin = self._c, self._t, [0] * engine.proposal.chart.rank
+    def _stage(self, engine: RowEngine, longest: float = math.inf) -> Stage:
+        c, t, base = self._c, self._t, [0] * engine.proposal.chart.rank
         with np.errstate(all="ignore"):
             centres = c.doubles if t.shared and not t.doubles.any() else c.doubles - t.doubles
             lengths = c.lengths + t.lengths
@@ -47,13 +52,13 @@ class RowGaussians:
                 centres = centres @ engine.projection
             elif engine.projection != 1:
                 centres = centres * engine.projection
-            drifts = engine.gain * lengths + engine.rounding
-            fits = lengths * engine.stretch < _LARGEST_LENGTH
-        drifts[~(fits & (drifts < engine.proposal.largest_drift))] = math.inf
+            errors = engine.gain * lengths + engine.rounding
+        fits = lengths < min(longest, engine.longest)
+        errors[~(fits & (errors < engine.proposal.largest_centre_error))] = math.inf
         return engine.proposal.stage(
             np.ascontiguousarray(centres),
-            drifts,
-            lambda row: (origin, difference(c.exact(row), t.exact(row))),
+            errors,
+            lambda row: (base, difference(c.exact(row), t.exact(row))),
             engine.acceptance,
             ROW_TRIALS,
             failed=self._failed,
@@ -71,63 +76,109 @@ class RowGaussians:
 
     def rows(self, source: Source, threads: int, coordinates: bool) -> np.ndarray:
         """Return points, or their coefficients."""
-        lattice, t = self._planner.lattice, self._t
-        if (rows := self._by_shifts(source, threads)) is not None:
-            if coordinates and len(rows):
-                last = Chart(lattice, QQ.one()).coefficients([0] * lattice.rank)
-                Pipeline(last, lattice.rank).run(np.zeros(2, dtype=np.uint64), rows, None)
-        elif engine := self._planner.row_engine:
-            chart, origin = engine.proposal.chart, [0] * lattice.rank
-            zero = exact_vector(None, lattice.n, "t")
-            last = chart.coefficients(origin) if coordinates else chart.points(origin, zero)
-            pipeline = Pipeline([self._stage(engine), *last], lattice.rank)
-            rows = draw_batch(pipeline, self._size, source, threads)
-        else:
-            rows = np.zeros(
-                (self._size, lattice.rank if coordinates else lattice.n), dtype=np.int64
-            )
+        rows = self._together(source, threads, coordinates)
+        if rows is None:
+            lattice = self._planner.lattice
+            shape = self._size, lattice.rank if coordinates else lattice.n
+            rows = np.zeros(shape, np.int64 if coordinates or self._is_integral else np.float64)
             self._failed[:] = 1
-        if not coordinates:
-            rows = self._shifted(rows)
 
         alike = defaultdict(list)
         for row in np.flatnonzero(self._failed).tolist():
-            alike[self._c.exact(row), t.exact(row)].append(row)
+            alike[self._c.exact(row), self._t.exact(row)].append(row)
         for vectors, members in alike.items():
-            law = CosetGaussian(self._planner, *vectors)
-            drawn = law.rows(len(members), source.shared(), threads, coordinates)
-            rows[members] = drawn if drawn.dtype == rows.dtype else _as_doubles(drawn)
+            law, how = CosetGaussian(self._planner, *vectors), (source.shared(), threads)
+            if rows.dtype == np.float64:
+                rows[members] = law.doubles(len(members), *how)
+            else:
+                rows[members] = law.rows(len(members), *how, coordinates)
         return rows
 
-    def _shifted(self, rows: np.ndarray) -> np.ndarray:
-        """Add t to lattice vectors, which are doubles unless the lattice is integral."""
+    @property
+    def _is_integral(self) -> bool:
+        return self._planner.lattice.step == 1 and self._t.is_integral
+
+    def _output(
+        self, chart: Chart, extent: Extent, projection: np.ndarray | float, coordinates: bool
+    ) -> tuple[list[Stage], float]:
+        """Return the stages before t is added, and the |c| + |t| up to which the results fit."""
+        if coordinates:
+            output, width, added = chart.to_coefficients, chart.rank, 0
+        elif is_real(chart.lattice):
+            return [], chart.to_doubles.longest(extent, projection, 1)
+        else:
+            output = chart.to_integers if self._is_integral else chart.to_doubles
+            width, added = chart.lattice.n, chart.scale
+        stages = output.stages(np.zeros(width, dtype=object))
+        return stages, output.longest(extent, projection, added)
+
+    def _together(self, source: Source, threads: int, coordinates: bool) -> np.ndarray | None:
+        """Draw the rows that some engine can take at once, and mark the others as failed."""
+        c, t, planner = self._c, self._t, self._planner
+        if not self._size:
+            return None
+        if self._has_integer_shifts() and (framed := planner.plain_frame()):
+            stages, longest = self._output(framed.chart, framed.extent, 1.0, coordinates)
+            length = (c.magnitude + t.magnitude + 1) * math.sqrt(planner.lattice.n)
+            if length < longest and (rows := self._by_shifts(source, threads)) is not None:
+                _apply(stages, rows)
+                return rows if coordinates else self._shifted(framed.chart, rows)
+        if not (engine := planner.row_engine):
+            return None
+        chart = engine.proposal.chart
+        stages, longest = self._output(chart, engine.extent, engine.projection, coordinates)
+        if not longest > 0:
+            return None
+        pipeline = Pipeline([self._stage(engine, longest), *stages], chart.rank)
+        rows = draw_batch(pipeline, self._size, source, threads)
+        return rows if coordinates else self._shifted(chart, rows)
+
+    def _shifted(self, chart: Chart, rows: np.ndarray) -> np.ndarray:
+        """Add t to lattice vectors in steps, or on a real lattice to those of some coordinates."""
         t = self._t
-        if self._planner.lattice.step != 1:
-            rows = rows.view(np.float64)
-        elif not t.is_integral:
-            rows = _as_doubles(rows)
-        elif t.shared and not t.integers.any():
-            return rows
-        elif magnitude(rows) + magnitude(t.integers) >= 2**63:
-            raise ValueError(NO_INT64)
-        rows += t.integers if rows.dtype == np.int64 else t.doubles
-        return rows
+        if self._is_integral:
+            return np.add(rows, t.integers, out=rows) if t.magnitude else rows
+        if is_real(chart.lattice):
+            return self._real_points(chart, rows)
+        zeros = np.zeros(rows.shape[1], dtype=np.int64)
+        _apply([Rounding(zeros, chart.scale, t.doubles, t.remainders)], rows)
+        return rows.view(np.float64)
+
+    def _real_points(self, chart: Chart, v: np.ndarray) -> np.ndarray:
+        """Sum in doubles, and again exactly where a long shift has cancelled."""
+        t, axes = self._t, chart.to_doubles.doubles
+        assert axes is not None
+        points = v.astype(np.float64) @ axes
+        if not t.doubles.any():
+            return points
+        points += t.doubles
+        sizes = abs(points).max(axis=1) + abs(axes).max(axis=1).min()
+        again = np.flatnonzero(abs(t.doubles).max(axis=1) > _MOST_CANCELLING * sizes)
+        for start in range(0, len(again), _ROWS_AT_ONCE):
+            some = again[start : start + _ROWS_AT_ONCE]
+            vectors = derived(operator.mul, RealMatrix(sage_matrix(v[some])), chart.axes)
+            shifts = RealMatrix.of([t.exact(row) for row in some])
+            points[some] = derived(operator.add, vectors, shifts).doubles()
+        return points
+
+    def _has_integer_shifts(self) -> bool:
+        """Whether the centres differ by integers, and that can be used."""
+        c, t, planner = self._c, self._t, self._planner
+        if not planner.shift_engine and planner.row_engine:
+            return False
+        if not all(x.shared or x.is_integral for x in (c, t)):
+            return False
+        return c.magnitude + t.magnitude < LARGEST_LENGTH
 
     def _by_shifts(self, source: Source, threads: int) -> np.ndarray | None:
-        """Return the lattice vectors, if the centres differ by integers and that can be used."""
+        """Return the lattice vectors for such centres, unless the row engine is better."""
         c, t, planner = self._c, self._t, self._planner
-        engine = planner.shift_engine
-        if not (engine or (not planner.row_engine and planner.plain_frame())):
-            return None
-        if not all(x.shared or x.is_integral for x in (c, t)):
-            return None
-        if not c.magnitude + t.magnitude < _LARGEST_LENGTH:
-            return None
-        zero = exact_vector(None, planner.lattice.n, "t")
-        centre = difference(*(x.exact(0) if x.shared else zero for x in (c, t)))
+        centre = difference(
+            *(x.exact(0) if x.shared else origin(planner.lattice.n) for x in (c, t))
+        )
         shifts = c.integers if t.shared else -t.integers if c.shared else c.integers - t.integers
         shifts = np.ascontiguousarray(shifts)
-        if engine and (stages := engine.for_shifts(centre, shifts)):
+        if planner.shift_engine and (stages := planner.shift_engine.for_shifts(centre, shifts)):
             rows = draw_batch(Pipeline(stages, len(centre)), self._size, source, threads)
             return np.add(rows, shifts, out=rows)
         return None if planner.row_engine else self._by_cosets(centre, shifts, source, threads)
@@ -136,21 +187,22 @@ class RowGaussians:
         self, centre: Sequence[ExactReal], shifts: np.ndarray, source: Source, threads: int
     ) -> np.ndarray | None:
         """Plan once for each coset of the lattice that the shifts meet."""
-        frame, zero = self._planner.plain_frame(), exact_vector(None, len(centre), "t")
-        if frame is None or not isinstance(frame.code._form, HowellForm):
+        framed, zero = self._planner.plain_frame(), origin(len(centre))
+        if framed is None or not isinstance(form := framed.frame.code._form, HowellForm):
             return None
-        if (leaders := frame.code._form.reduced(shifts)).dtype == object:
+        if (leaders := form.reduced(shifts)).dtype == object:
             return None
         rows = shifts - leaders
         leaders, which = np.unique(leaders, axis=0, return_inverse=True)
         order, ends = np.argsort(which.ravel(), kind="stable"), np.bincount(which.ravel()).cumsum()
         for leader, members in zip(leaders.tolist(), np.split(order, ends), strict=False):
-            law = CosetGaussian(self._planner, difference(centre, [-k for k in leader]), zero)
+            moved = vector_sum(centre, list(map(QQ, leader)))
+            law = CosetGaussian(self._planner, moved, zero)
             rows[members] += law.rows(len(members), source.shared(), threads, False)
         return rows
 
 
-def _as_doubles(rows: np.ndarray) -> np.ndarray:
-    if magnitude(rows) >= 2**51:
-        raise ValueError(NO_FLOAT64)
-    return rows.astype(np.float64)
+def _apply(stages: list[Stage], rows: np.ndarray) -> None:
+    """Run stages that need no random bits on rows, in place."""
+    if stages:
+        Pipeline(stages, rows.shape[1]).run(np.zeros(2, dtype=np.uint64), rows, None)

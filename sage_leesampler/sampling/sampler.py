@@ -18,14 +18,15 @@ from sage.stats.distributions.discrete_gaussian_lattice import (
 )
 from sage.structure.element import Matrix
 
-from ..geometry.covariance import Covariance, is_matrix
+from ..arrays import entries_of, is_array, sized_vector
+from ..geometry.covariance import Covariance
 from ..geometry.gaussian import Width
 from ..geometry.masses import read_precision
 from ..geometry.reading import defining_data, lattice_of_data, read_lattice
-from ..geometry.real_matrix import RealMatrix
+from ..geometry.real_matrix import immutable
 from ..integers import integer
 from ..limits import cost_limit
-from ..reals import ExactReal, difference, exact_vector, rounded
+from ..reals import ExactReal, difference, float_precision, rounded
 from ..workers import thread_count
 from .chart import sage_vector
 from .coset import CosetGaussian
@@ -33,6 +34,7 @@ from .planner import DEFAULT_MAX_COST, Planner, check_request
 from .randomness import read_rng
 from .row_vectors import RowVectors
 from .rows import RowGaussians
+from .support import meant_point
 
 _RR = RealField(53)
 
@@ -104,7 +106,7 @@ class DiscreteGaussianDistributionCosetSampler(DiscreteGaussianDistributionLatti
         algorithm: str | None = None,
         max_cost: Any = None,
     ) -> None:
-        self._covariance = Covariance(sigma, sigma_basis) if is_matrix(sigma) else None
+        self._covariance = Covariance(sigma, sigma_basis) if is_array(sigma) else None
         is_one = self._covariance or (s is None and sigma is None)
         self._width = Width.read(s, 1 if is_one else sigma)
         check_request(self._width, algorithm)
@@ -113,7 +115,7 @@ class DiscreteGaussianDistributionCosetSampler(DiscreteGaussianDistributionLatti
         self._lattice = lattice = read_lattice(B)
         self.n, self.r = lattice.n, r
         self.offline_samples: list = []
-        c, t = exact_vector(c, self.n, "c"), exact_vector(t, self.n, "t")
+        c, t = lattice.read_vector(c, "c"), lattice.read_vector(t, "t")
         if self._covariance:
             lattice = self._covariance.applied_to(lattice)
         self.is_spherical = not self._covariance or self._covariance.variance is not None
@@ -220,8 +222,7 @@ class DiscreteGaussianDistributionCosetSampler(DiscreteGaussianDistributionLatti
         count = None if size is None else integer(size, "size", least=0)
         how, law = (read_rng(rng), thread_count(threads), coordinates), self._law
         if c is not None or t is not None:
-            centre = RowVectors.read(law.c if c is None else c, self.n, "c")
-            shift = RowVectors.read(law.t if t is None else t, self.n, "t")
+            centre, shift = self._row_vectors(c, law.c, "c"), self._row_vectors(t, law.t, "t")
             if counts := {x.name: len(x) for x in (centre, shift) if not x.shared}:
                 counts |= {} if count is None else {"size": count}
                 if len(set(counts.values())) > 1:
@@ -230,9 +231,14 @@ class DiscreteGaussianDistributionCosetSampler(DiscreteGaussianDistributionLatti
             law = CosetGaussian(self._planner, centre.exact(0), shift.exact(0))
         return law.rows(1, *how)[0] if count is None else law.rows(count, *how)
 
+    def _row_vectors(self, value: Any, own: Sequence[ExactReal], name: str) -> RowVectors:
+        if value is None:
+            return RowVectors.of(own, name)
+        return RowVectors.read(value, self.n, name, self._lattice.modulus)
+
     def _vectors(self, c: Any, t: Any) -> tuple[Sequence[ExactReal], Sequence[ExactReal]]:
-        c = self._law.c if c is None else exact_vector(c, self.n, "c")
-        return c, self._law.t if t is None else exact_vector(t, self.n, "t")
+        c = self._law.c if c is None else self._lattice.read_vector(c, "c")
+        return c, self._law.t if t is None else self._lattice.read_vector(t, "t")
 
     @cached_property
     def B(self) -> Matrix:
@@ -262,7 +268,7 @@ class DiscreteGaussianDistributionCosetSampler(DiscreteGaussianDistributionLatti
             [0 2]
         """
         product = self._lattice.inner_product
-        return (self.B * product.given if product else self.B) * self.B.transpose()
+        return immutable((self.B * product.given if product else self.B) * self.B.transpose())
 
     def algorithm(self) -> str:
         r"""
@@ -348,7 +354,7 @@ class DiscreteGaussianDistributionCosetSampler(DiscreteGaussianDistributionLatti
             sage: D.set_c((3.1, 4.6)); D()
             (3, 5)
         """
-        self._law = CosetGaussian(self._planner, exact_vector(c, self.n, "c"), self._law.t)
+        self._law = CosetGaussian(self._planner, self._lattice.read_vector(c, "c"), self._law.t)
 
     def f(self, x: Any) -> RealNumber:
         r"""
@@ -360,18 +366,18 @@ class DiscreteGaussianDistributionCosetSampler(DiscreteGaussianDistributionLatti
             sage: lattices.D(2).discrete_gaussian_sampler(sigma=1).f((1, 1))
             0.367879441171442
         """
-        return rounded(self._weight(exact_vector(x, self.n, "x")), 53, "the weight of x")
+        return rounded(self._weight(self._lattice.read_vector(x, "x")), 53, "the weight of x")
 
     def _weight(self, x: Sequence[ExactReal]) -> Callable[[RealBallField], RealBall]:
-        offset = RealMatrix.of([difference(x, self._law.c)])
-        norm = self._planner.lattice.products(offset, offset)
+        norm = self._planner.lattice.norm(difference(x, self._law.c))
         return lambda field: (-self._width.rate(field.precision()) * norm.number(field)).exp()
 
     def probability(self, x: Any, prec: Any = 53) -> RealNumber:
         r"""
         Return the probability of drawing ``x``, with all ``prec`` bits right.
 
-        It is 0 off the support. The sampler keeps the total mass, which comes as in
+        It is 0 off the support, but floats that are the rounding of a point stand for it, as the
+        rows of :meth:`sample` do. The sampler keeps the total mass, which comes as in
         :func:`gaussian_mass`, and like that may be out of reach.
 
         EXAMPLES::
@@ -380,11 +386,15 @@ class DiscreteGaussianDistributionCosetSampler(DiscreteGaussianDistributionLatti
             sage: D = lattices.E8().discrete_gaussian_sampler(s=1.6)
             sage: D.probability([0] * 8), D.probability([1] + [0] * 7)
             (0.345771095852842, 0.000000000000000)
+            sage: discrete_gaussian_sampler(ZZ^2, s=3, t=(1/3, 0)).probability([float(1/3), 0])
+            0.106884157431579
         """
-        x, bits = exact_vector(x, self.n, "x"), read_precision(prec)
-        if difference(x, self._law.t) not in self._lattice:
+        entries, bits, law = sized_vector(x, self.n, "x"), read_precision(prec), self._law
+        precisions = np.array(list(map(float_precision, entries_of(entries))), dtype=float)
+        point = meant_point(law.plan, law.t, self._lattice.read_vector(entries, "x"), precisions)
+        if point is None:
             return RealField(bits).zero()
-        weight, mass = self._weight(x), self._law.mass
+        weight, mass = self._weight(point), law.mass
         return rounded(lambda field: weight(field) / mass(field), bits, "the probability")
 
     def _normalisation_factor_zz(self, tau: Any = None, prec: Any = None) -> RealNumber:

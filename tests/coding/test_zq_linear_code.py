@@ -130,7 +130,7 @@ def test_matrices_without_rows_and_of_booleans():
         ((matrix(QQ, [[1, QQ(1) / 3]]), 4), "must be an integer, not 1/3"),
         (([[1, math.nan]], 4), "finite"),
         (([["1", "2"]], 4), "real number"),
-        ((["12"], 4), "list of rows"),
+        (("12", 4), "list of rows"),
         (([1, 2], 4), "single row"),
         (([], 4), "no rows"),
         (([[]], 4), "at least one column"),

@@ -205,7 +205,7 @@ def test_any_basis_gives_the_same_bits():
 def test_the_bounds_on_tails_and_counts_hold(coset, size):
     space, centre = coset
     geometry, s = read_lattice(space.lattice()).reduced.gram_schmidt, unit_width(space)
-    norm, lengths = size * s**2 / 2, geometry.lengths * (1 - 3 * geometry.error)
+    norm, lengths = size * s**2 / 2, geometry.least_lengths
     points = space.near(centre, s, 40 + 2 * size).values()
     height = space.height(centre)
     tail = sum(np.exp(-np.pi * float((x - height) / s**2)) for x in points if x - height > norm)
@@ -230,7 +230,7 @@ def test_gram_schmidt_stays_within_its_error(rank):
             str(geometry.unit)
         )
         truth = sum(y**2 for y in np.array(list(map(Fraction, x))) @ rows)
-        assert abs(computed / truth - 1) < 2 * geometry.error < 2.0**-12
+        assert abs(computed / truth - 1) < 2 * geometry.form_error < 2.0**-12
 
 
 # From the tables of HAWK-512 (github.com/hawk-sign): floor(2^78 P(|X| >= 2k + 2 + b)), for X on

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from sage_leesampler import DiscreteGaussianDistributionCosetSampler as Sampler
 from sage_leesampler import InfeasibleError, ZqLinearCode, lattices
 from sage_leesampler._kernels.pipeline import Pipeline
-from sage_leesampler.sampling import integer_laws, klein_engine, row_trellis
+from sage_leesampler.sampling import integer_laws, klein_engine, klein_levels, row_trellis
 from sage_leesampler.sampling.refinement import Postponer, Refiner, Undecided
 from sage_leesampler.sampling.row_vectors import RowVectors
 from sage_leesampler.sampling.rows import RowGaussians
@@ -158,7 +158,10 @@ class Witness(Refiner):
 
 def first_trial(build, proposal, words):
     """Return the context of the first trial, by leaving its test in doubt."""
-    stage, point = build(proposal._replace(error=1e9)), np.empty((1, len(proposal.used)), np.int64)
+    stage, point = (
+        build(proposal._replace(form_error=1e9)),
+        np.empty((1, len(proposal.used)), np.int64),
+    )
     try:
         Pipeline([stage], point.size).run(words, point, Witness(lambda: 1 << 63))
     except Seen as seen:
@@ -172,19 +175,21 @@ def assert_last_test(sampler, space, c, s, per_row, seed):
     if per_row:
         engine = sampler._planner.row_engine
         proposal, base, given_centre = engine.proposal, [0] * rank, np.dot([c], engine.projection)
-        drift = engine.gain * np.linalg.norm(c) + engine.rounding
+        centre_error = engine.gain * np.linalg.norm(c) + engine.rounding
     else:
         draw = sampler._planner._klein().attempt(exact_c)
-        proposal, base, given_centre, drift = (
+        proposal, base, given_centre, centre_error = (
             draw.attempt.proposal,
             draw.base,
-            draw.given,
-            draw.drift,
+            draw.attempt.given,
+            draw.attempt.centre_error,
         )
 
     def build(each):
         failed = np.zeros(1, dtype=np.uint8)
-        return each.stage(given_centre, np.array([drift]), lambda _: (base, exact_c), 1, 1, failed)
+        return each.stage(
+            given_centre, np.array([centre_error]), lambda _: (base, exact_c), 1, 1, failed
+        )
 
     stage, ratios = build(proposal), []
     for words in np.random.default_rng(seed).integers(
@@ -273,8 +278,8 @@ def refinements(monkeypatch):
     for module in integer_laws, row_trellis:
         monkeypatch.setattr(module, "MASS_ERROR", 0.1)
     monkeypatch.setattr(integer_laws, "FRESH_ERROR", 0.06)
-    for module in klein_engine, row_trellis:
-        monkeypatch.setattr(module, "LEAST_ERROR", 0.02)
+    for module in klein_levels, row_trellis:
+        monkeypatch.setattr(module, "LEAST_FORM_ERROR", 0.02)
     calls, invert = [], Refiner.invert
     monkeypatch.setattr(Refiner, "invert", lambda *a: calls.append(a[2]) or invert(*a))
     return calls

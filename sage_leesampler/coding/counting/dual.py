@@ -8,6 +8,7 @@ import numpy as np
 
 from sage.rings.integer import Integer
 
+from ...main_thread import check_main_thread
 from ...workers import Workers
 from ..howell import HowellForm
 from .macwilliams import DualTerms, ProfileTransform, Transform, WeightTransform
@@ -46,6 +47,7 @@ class Dual(Method):
         profile, dual, q = self._transform.profile, coset.code.dual, statistic.q
         self._methods: dict[int, Method] = {}
         if any(coset.shift):
+            check_main_thread("the MacWilliams transform")
             products = (dual.rows * coset.leader % q).sum(axis=1) % q
             first, *rest = HowellForm(np.column_stack([products, dual.rows]), q).rows
             subcode = HowellForm(np.array([0 * first, *rest])[:, 1:], q)

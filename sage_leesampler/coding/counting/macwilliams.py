@@ -14,15 +14,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sage.libs.pari import pari
+from sage.rings.integer import Integer
 
 from ..._kernels.substitution import evaluate, factor, shear
 from ...limits import InfeasibleError
+from ...main_thread import check_main_thread
+from ...pari_calls import using_pari
 from ...workers import Workers
 from .statistics import Profile, Weight
 from .terms import Terms
 
 _PRIME_BITS = 30
+_JOB = "the MacWilliams transform"
 
 
 class DualTerms(NamedTuple):
@@ -37,6 +40,7 @@ class _Modular(NamedTuple):
     """The job modulo one prime."""
 
     p: int
+    generator: int  # of the units
     matrix: np.ndarray
     coefficients: np.ndarray  # each count times its character, over the size of the dual
 
@@ -51,15 +55,25 @@ def _powers(bases: np.ndarray, count: int, p: int) -> np.ndarray:
 
 
 def _modulo_primes(profile: Profile, dual: DualTerms, dual_size: int) -> Iterator[_Modular]:
+    check_main_thread(_JOB)
     order = profile.root_order
     for p in range((2**_PRIME_BITS - 2) // order * order + 1, 2 ** (_PRIME_BITS - 1), -order):
-        if pari.isprime(p) and profile.q % p:
-            root = pow(int(pari.znprimroot(p).lift()), (p - 1) // order, p)
+        if profile.q % p and Integer(p).is_prime():
+            with using_pari(_JOB) as pari:
+                generator = int(pari.znprimroot(p).lift())
+            root = pow(generator, (p - 1) // order, p)
             powers = _powers(np.array(root), order, p)
             characters = powers[-dual.products] * pow(dual_size, -1, p) % p
             coefficients = (dual.counts % p).astype(np.int64) * characters % p
-            yield _Modular(p, profile.transform(powers, p), coefficients)
-    raise InfeasibleError(f"too few small primes are 1 mod {order} for the MacWilliams transform")
+            yield _Modular(p, generator, profile.transform(powers, p), coefficients)
+    raise InfeasibleError(f"too few small primes are 1 mod {order} for {_JOB}")
+
+
+def _interpolated(points: list[int], values: list[int], p: int) -> list[int]:
+    """Return the coefficients mod p of the polynomial with these values."""
+    with using_pari(_JOB) as pari:
+        polynomial = pari.polinterpolate(points, pari(values) * pari.Mod(1, p))
+        return list(map(int, polynomial.lift().Vecrev(len(points))))
 
 
 class Transform(ABC):
@@ -134,7 +148,7 @@ class ProfileTransform(Transform):
         places, which = np.unique(places, return_inverse=True)
         forms = np.zeros((len(inputs), self.profile.most_terms(n)), dtype=np.uint32)
         all_shears = []
-        for form, (p, matrix, coefficients) in zip(forms, inputs, strict=True):
+        for form, (p, _, matrix, coefficients) in zip(forms, inputs, strict=True):
             diagonal, shears = factor(matrix, p)
             for powers, exponents in zip(_powers(diagonal, n + 1, p), profiles.T, strict=True):
                 coefficients = coefficients * powers[exponents] % p
@@ -147,7 +161,7 @@ class ProfileTransform(Transform):
         for start in range(0, max(map(len, all_shears)), at_once):
             tasks = (
                 (self._shear_steps * len(some), (form, ranks, some, p))
-                for form, shears, (p, _, _) in zip(forms, all_shears, inputs, strict=True)
+                for form, shears, (p, *_) in zip(forms, all_shears, inputs, strict=True)
                 if len(some := shears[start : start + at_once])
             )
             list(workers.map(shear, tasks))
@@ -191,9 +205,8 @@ class WeightTransform(Transform):
         )
 
         remainders = np.zeros((len(inputs), count), dtype=np.uint32)
-        for row, (p, matrix, coefficients) in zip(remainders, inputs, strict=True):
+        for row, (p, g, matrix, coefficients) in zip(remainders, inputs, strict=True):
             # At the point g^k, z^weight is the k-th power of g^weight.
-            g = int(pari.znprimroot(p).lift())
             monomials = _powers(np.array([pow(g, weight, p) for weight in weights]), count, p)
             points = np.zeros_like(monomials)
             for column, monomial in zip(matrix.T, monomials, strict=True):
@@ -204,10 +217,7 @@ class WeightTransform(Transform):
                 for some in np.split(points, range(at_once, count, at_once), axis=1)
             )
             values = np.concatenate(list(workers.map(evaluate, tasks)))
-            polynomial = pari.polinterpolate(
-                monomials[1].tolist(), pari(values.tolist()) * pari.Mod(1, p)
-            )
-            row[:] = list(map(int, polynomial.lift().Vecrev(count)))
+            row[:] = _interpolated(monomials[1].tolist(), values.tolist(), p)
         return remainders
 
     def _keys(self, places: np.ndarray) -> np.ndarray:

@@ -24,7 +24,7 @@ from ...reals import ExactReal
 from ...workers import Workers
 from ..frames import Frame
 from .framed import STEPS_PER_MASS, FramedSummation
-from .method import Cost, Grid, Sum
+from .method import Cost, Grid, Series, Sum
 
 _LARGEST_MODULUS = 2**24
 _QUICK_COUNT = 10**8  # steps
@@ -108,7 +108,7 @@ class EnumeratorSum(FramedSummation):
         steps, memory = self._cost(4000 + size * math.log2(2 + size) / 6)
         return Cost(steps + 500 * slots, memory + slots * (50 + bits / 4))
 
-    def series(self, prec: Rational, workers: Workers) -> np.ndarray:
+    def series(self, prec: Rational, workers: Workers) -> Series:
         (profiles, counts), slots = self._count(workers), self.grid.slots(prec)
         keys = {
             j: self._keys(*meaning, slots) for j, meaning in self._tagged.meanings(profiles).items()
@@ -136,4 +136,4 @@ class EnumeratorSum(FramedSummation):
         series = np.full(slots, ZZ.zero(), dtype=object)
         for phase, total in totals.items():
             series[phase::stride] = polynomials(total).padded_list(len(series[phase::stride]))
-        return series
+        return Series.of(series)

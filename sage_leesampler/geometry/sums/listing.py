@@ -13,12 +13,14 @@ from sage.rings.rational import Rational
 from sage.rings.rational_field import QQ
 from sage.rings.real_arb import RealBall, RealBallField
 
+from ...limits import saturated
 from ...reals import exactly
 from ...workers import Workers
 from ..euclidean import Lattice
 from ..tails import likely_counts, likely_distance, log_volume, reach, tail_bound
-from .method import Cost, Grid, Sum, Summation
+from .method import Cost, Grid, Series, Sum, Summation
 
+STEPS_PER_NODE = 25
 STEPS_PER_EXPONENTIAL = 10  # in products of balls
 _SHORT_SEARCH = 10**5  # steps
 
@@ -34,7 +36,7 @@ class ListingSummation(Summation):
         if centre is not None:
             self._known = self.geometry.nearest_plane(centre)
         self._known *= 1 + 2.0**-10
-        self._found: tuple[Rational, np.ndarray] | None = None  # a series, and its precision
+        self._found: tuple[Rational, Series] | None = None  # a series, and its precision
 
     @cached_property
     def _nearest(self) -> float:
@@ -47,19 +49,19 @@ class ListingSummation(Summation):
         return exactly(self._nearest) * self.geometry.unit
 
     def determinant(self, field: RealBallField) -> RealBall:
-        return self.lattice.determinant.number(field)
+        return self.lattice.determinant.nonzero_number(field)
 
     @cached_property
     def grid(self) -> Grid:
         return Grid.of(self.lattice.gram.exact, [0] * self.lattice.rank, QQ.zero())
 
-    def search_steps(self, norm: float, per_node: int = 25) -> float:
+    def search_steps(self, norm: float, per_node: int = STEPS_PER_NODE) -> float:
         """Estimate the time of a search up to a norm. A leaf takes a fifth of another node."""
         counts = likely_counts(self.geometry.rough_lengths, norm)
-        return per_node * (counts[0] / 5 + counts[1:].sum()) / (2 - self.is_shifted)
+        return float(per_node * (counts[0] / 5 + counts[1:].sum()) / (2 - self.is_shifted))
 
     def in_units(self, norm: Rational) -> float:
-        return float(min(norm / self.geometry.unit, 2**900))
+        return saturated(norm / self.geometry.unit)
 
     def radius(self, job: Sum, lengths: np.ndarray, bits: float) -> tuple[float, float]:
         """Return the norm up to which points give a sum to some bits, and the fraction for it."""
@@ -75,10 +77,14 @@ class ListingSummation(Summation):
         """Return a precision for the series that takes in a norm."""
         return exactly(norm) * self.geometry.unit + self.grid.unit
 
+    def likely_terms(self, prec: Rational) -> float:
+        points = likely_counts(self.geometry.rough_lengths, self.in_units(prec))[0]
+        return min(super().likely_terms(prec), float(points))
+
     def sum_cost(self, job: Sum) -> Cost:
         norm = self.radius(job, self.geometry.rough_lengths, job.bits)[0]
         prec = self.precision_for(norm)
-        terms = min(self.grid.slots(prec), likely_counts(self.geometry.rough_lengths, norm)[0])
+        terms = self.likely_terms(prec)
         steps = job.repeats * (5e5 + terms * STEPS_PER_EXPONENTIAL * job.product_steps)
         if self._found is not None and self._found[0] >= prec:
             return Cost(steps)
@@ -87,7 +93,7 @@ class ListingSummation(Summation):
 
     def sum(self, job: Sum, workers: Workers) -> RealBall:
         geometry, rate = self.geometry, job.rate
-        lengths = geometry.lengths * (1 - 3 * geometry.error)
+        lengths = geometry.least_lengths
         norm, fraction = self.radius(job, lengths, job.bits)
         total, least = self.inner_sum(job, norm, workers)
         tail = tail_bound(lengths, rate * geometry.unit, exactly(norm), fraction)
@@ -103,10 +109,10 @@ class ListingSummation(Summation):
         prec = self.precision_for(norm)
         if self._found is None or self._found[0] < prec:
             self._found = prec, self.series(prec, workers)
-        (offset, unit), counts = self.grid, self._found[1][: self.grid.slots(prec)]
-        slots = np.flatnonzero(counts).tolist()[not self.is_shifted :]
-        rate = job.rate
-        total = job.field(job.origin and not self.is_shifted)
-        for slot in slots:
-            total += int(counts[slot]) * (-rate * (offset + slot * unit)).exp()
-        return total, self.in_units(offset + slots[0] * unit) if slots else math.inf
+        (offset, unit), (slots, counts) = self.grid, self._found[1]
+        wanted = slice(not self.is_shifted, np.searchsorted(slots, self.grid.slots(prec)))
+        norms = [offset + slot * unit for slot in slots[wanted].tolist()]
+        rate, total = job.rate, job.field(job.origin and not self.is_shifted)
+        for each, count in zip(norms, counts[wanted].tolist(), strict=True):
+            total += count * (-rate * each).exp()
+        return total, self.in_units(norms[0]) if norms else math.inf

@@ -8,14 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sage.libs.pari import pari
+from sage.arith.misc import gcd
 from sage.rings.rational import Rational
-from sage.rings.rational_field import QQ
 from sage.rings.real_arb import RealBall, RealBallField
 from sage.structure.element import Matrix
 
+from ...limits import saturated
 from ...reals import ball_field
 from ...workers import Workers
+from ..real_matrix import content
 
 _GUARD_BITS = 32
 
@@ -31,12 +32,25 @@ class Grid(NamedTuple):
         """Return the coarsest grid for the norms at_zero + z.slopes + z.gram.z."""
         # z_i^2 - z_i is even.
         odd = [entry + slope for entry, slope in zip(gram.diagonal(), slopes, strict=True)]
-        unit = QQ(pari([*odd, 2 * pari(gram).content()]).content())
+        unit = gcd([2 * content(gram), *odd])
         return cls(at_zero - unit * (at_zero / unit).floor(), unit)
 
     def slots(self, prec: Rational) -> int:
         """Return how many of these norms lie below ``prec``."""
         return max(0, int(((prec - self.offset) / self.unit).ceil()))
+
+
+class Series(NamedTuple):
+    """The slots of a grid that hold points, in order, and how many each holds."""
+
+    slots: np.ndarray
+    counts: np.ndarray
+
+    @classmethod
+    def of(cls, counts: np.ndarray) -> "Series":
+        """Read the count of every slot."""
+        slots = np.flatnonzero(counts)
+        return cls(slots, counts[slots])
 
 
 class Sum(NamedTuple):
@@ -89,8 +103,12 @@ class Summation(ABC):
         """Estimate ``series``."""
 
     @abstractmethod
-    def series(self, prec: Rational, workers: Workers) -> np.ndarray:
-        """Return the number of points in each slot of the grid. Zeros may be left off the end."""
+    def series(self, prec: Rational, workers: Workers) -> Series:
+        """Count the points below the precision."""
+
+    def likely_terms(self, prec: Rational) -> float:
+        """Estimate the length of ``series``."""
+        return saturated(self.grid.slots(prec))
 
     @abstractmethod
     def sum_cost(self, job: Sum) -> Cost:

@@ -12,15 +12,18 @@ from typing import NamedTuple
 import numpy as np
 from cypari2 import Gen
 
-from sage.libs.pari import pari
+from sage.rings.integer_ring import ZZ
 from sage.rings.rational import Rational
+from sage.structure.element import Matrix
 
+from ...pari_calls import using_pari
 from ...workers import Workers
 from .listing import ListingSummation
-from .method import Cost
+from .method import Cost, Series
 
 _STEPS_PER_NODE = 60
 _MOST_TERMS = 10**7  # PARI's stack holds them
+_LARGEST_ENTRY = 2**48  # of the form; PARI searches in doubles
 _MODULAR_RANKS = range(3, 81)  # below, counting takes linear time; above, it is out of reach
 _LARGEST_LEVEL = 10**4
 _STEPS_TO_FIND_THE_SPACE = 3 * 10**5
@@ -47,22 +50,23 @@ class PariSum(ListingSummation):
     name = "pari"
 
     @cached_property
-    def _form(self) -> Gen:
-        return pari(self.lattice.gram.exact) * (2 / self.grid.unit)
+    def _form(self) -> Matrix:
+        return (self.lattice.gram.rational() * (2 / self.grid.unit)).change_ring(ZZ)
 
     @cached_property
     def _space(self) -> _Space | None:
-        rank, determinant, level = self.lattice.rank, self._form.matdet(), 1
-        if determinant != 1:  # the level makes the inverse an even form
-            inverse = self._form**-1
-            halves = [inverse[i, i] / 2 for i in range(rank)]
-            level = int(pari([*halves, inverse.content()]).denominator())
-        if level > _LARGEST_LEVEL:
-            return None
-        discriminant = determinant * (2 if rank % 2 else (-1) ** (rank // 2))
-        space = pari([level, pari(rank) / 2, discriminant.coredisc()])
-        sizes = pari.mfdim(space, 4), pari.mfdim(space, 1), pari.mfsturm(space)
-        return _Space(rank / 2, *map(int, sizes))
+        with using_pari("finding the space of modular forms") as pari:
+            rank, form, level = self.lattice.rank, pari(self._form), 1
+            if (determinant := form.matdet()) != 1:  # the level makes the inverse an even form
+                inverse = form**-1
+                halves = [inverse[i, i] / 2 for i in range(rank)]
+                level = int(pari([*halves, inverse.content()]).denominator())
+            if level > _LARGEST_LEVEL:
+                return None
+            discriminant = determinant * (2 if rank % 2 else (-1) ** (rank // 2))
+            space = pari([level, pari(rank) / 2, discriminant.coredisc()])
+            sizes = pari.mfdim(space, 4), pari.mfdim(space, 1), pari.mfsturm(space)
+            return _Space(rank / 2, *map(int, sizes))
 
     def _counting_steps(self, slots: int) -> float:
         return 20 * slots + self.search_steps(
@@ -85,7 +89,7 @@ class PariSum(ListingSummation):
     def _plan(self, prec: Rational) -> tuple[float, bool]:
         """Return the steps, and whether to use modular forms."""
         slots = self.grid.slots(prec)
-        if slots > _MOST_TERMS:
+        if slots > _MOST_TERMS or self._form.height() > _LARGEST_ENTRY:
             return math.inf, False
         counting = self._counting_steps(slots)
         return min((counting, False), (self._modular_steps(slots, counting), True))
@@ -93,14 +97,10 @@ class PariSum(ListingSummation):
     def series_cost(self, prec: Rational) -> Cost:
         return Cost(1e5 + self._plan(prec)[0])
 
-    def series(self, prec: Rational, workers: Workers) -> np.ndarray:
-        last = self.grid.slots(prec) - 1
-        if self._plan(prec)[1]:
-            return _array(pari.mfcoefs(self._modular_form, last))
-        series = np.append(0, 2 * _array(self._form.qfrep(last, 1))) if last else np.zeros(1, int)
-        series[0] = 1
-        return series
-
-    @cached_property
-    def _modular_form(self) -> Gen:
-        return pari.mffromqf(self._form)[1]
+    def series(self, prec: Rational, workers: Workers) -> Series:
+        last, is_modular = self.grid.slots(prec) - 1, self._plan(prec)[1]
+        with using_pari("counting short vectors") as pari:
+            if is_modular:
+                return Series.of(_array(pari.mfcoefs(pari.mffromqf(self._form)[1], last)))
+            halves = _array(pari.qfrep(self._form, last, 1)) if last else np.zeros(0, dtype=int)
+        return Series.of(np.append(1, 2 * halves))

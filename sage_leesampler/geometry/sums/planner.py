@@ -20,21 +20,22 @@ from sage.rings.real_mpfr import RealNumber
 from ...coding.counting.method import cost_of
 from ...coding.counting.planner import Request
 from ...coding.counting.trellis_sum import STEPS_PER_POSITION
-from ...limits import InfeasibleError, approximately
+from ...limits import InfeasibleError, approximately, saturated
 from ...reals import ExactReal, ball_field, is_integral
 from ..euclidean import Lattice
 from ..frames import Frame
 from ..real_matrix import RealMatrix
 from .enumerator import EnumeratorSum
-from .method import Cost, Grid, Sum, Summation
+from .method import Cost, Grid, Series, Sum, Summation
 from .pari import PariSum
 from .points import PointSum, WavedSum
+from .split import SplitSum
 from .trellis import TrellisSummation
 
 METHODS = (EnumeratorSum.name, TrellisSummation.name, PariSum.name, PointSum.name)
 
 _STEPS_TO_ESTIMATE = 10**6  # again, over all repeats
-_BYTES_PER_EXPONENT = 40  # Sage's series are dense
+_BYTES_PER_TERM = 150  # of a series, on its way to Sage
 
 
 class Unsuitable(ValueError):
@@ -73,6 +74,7 @@ class Sums:
         # Fractions in the centre multiply the profiles, and the time to plan their count.
         counting = 3e5 if is_integral(self._centre) else 1e6 * min(rank, 16)
         framed = (EnumeratorSum, counting), (TrellisSummation, STEPS_PER_POSITION * rank)
+        yield _Route(2e6, reduced, SplitSum.name, False, self._split)
         for is_dual, needs in (False, reduced), (True, inverted):
             yield _Route(2e5, needs, PariSum.name, is_dual, partial(self._pari, is_dual))
             yield _Route(7e5, needs, PointSum.name, is_dual, partial(self._points, is_dual))
@@ -114,6 +116,9 @@ class Sums:
             return PointSum(lattice, centre)
         return PointSum(lattice.dual) if centre is None else WavedSum(PointSum(lattice, centre))
 
+    def _split(self, _rival: float) -> Summation:
+        return SplitSum(self._lattice.reduced, self._centre, partial(Sums, request=self._request))
+
     def _choose(
         self, job: str, suits: Callable[[_Route], bool], estimate: Callable[[Summation, bool], Cost]
     ) -> tuple[Summation, bool, int]:
@@ -131,13 +136,13 @@ class Sums:
                 try:
                     self._made[route] = route.make(min(least, request.limit))
                 except (InfeasibleError, Unsuitable) as refusal:
-                    self._made[route] = refusal
+                    self._made[route] = refusal.with_traceback(None)
             if isinstance(method := self._made[route], ValueError):
                 continue
             try:
-                steps, memory = (int(min(x, 1e300)) for x in estimate(method, route.is_dual))
+                steps, memory = (int(saturated(x)) for x in estimate(method, route.is_dual))
             except InfeasibleError as refusal:
-                self._made[route] = refusal
+                self._made[route] = refusal.with_traceback(None)
                 continue
             if cost_of(steps, memory) < least:
                 best, least = (method, route.is_dual, steps), cost_of(steps, memory)
@@ -156,36 +161,37 @@ class Sums:
         cause = "; ".join(reasons) or "at this rank, even planning needs a higher max_cost="
         return InfeasibleError(f"{job} is out of reach: {cause}")
 
-    def series(self, prec: Rational, height: Rational) -> tuple[Grid, np.ndarray]:
+    def series(self, prec: Rational, height: Rational) -> tuple[Grid, Series]:
         """Count the points by their norm from a centre at some squared height over the span."""
 
         def estimate(method: Summation, _is_dual: bool) -> Cost:
-            offset, unit = method.grid
-            steps, memory = method.series_cost(prec - height) if prec > height + offset else (0, 0)
-            exponents = prec * math.lcm(
-                *(int(x.denominator()) for x in (prec, offset + height, unit))
-            )
-            return Cost(steps, memory + _BYTES_PER_EXPONENT * int(exponents))
+            if prec <= height + method.grid.offset:
+                return Cost(0)
+            steps, memory = method.series_cost(prec - height)
+            return Cost(steps, memory + _BYTES_PER_TERM * method.likely_terms(prec - height))
+
+        def suits(route: _Route) -> bool:
+            return not route.is_dual and route.make != self._split
 
         job = f"a series to the norm {approximately(int(prec))}"
-        self._request.check(f"holding {job}", cost_of(0, _BYTES_PER_EXPONENT * int(prec)))
-        method, _, steps = self._choose(job, lambda route: not route.is_dual, estimate)
+        method, _, steps = self._choose(job, suits, estimate)
         grid = Grid(method.grid.offset + height, method.grid.unit)
         if not grid.slots(prec):
-            return grid, np.zeros(0, dtype=np.int64)
+            return grid, Series.of(np.zeros(0, dtype=np.int64))
         with self._request.workers.job(steps):
             return grid, method.series(prec - height, self._request.workers)
 
+    def mass_steps(self, job: Sum) -> float:
+        """Estimate ``mass``. If that would be refused, the steps are endless."""
+        try:
+            return self._plan("the Gaussian mass", _suits_mass, partial(_for_mass, job))[2]
+        except InfeasibleError:
+            return math.inf
+
     def mass(self, job: Sum) -> RealBall:
         """Return the sum over the lattice."""
-
-        def suits(route: _Route) -> bool:  # on a frame, the width makes no difference
-            return not route.is_dual or route.name in (PariSum.name, PointSum.name)
-
-        def on_side(_method: Summation, is_dual: bool) -> Sum:
-            return _poisson(job) if is_dual else job
-
-        method, is_dual, total = self._sum("the Gaussian mass", suits, on_side)
+        on_side = partial(_for_mass, job)
+        method, is_dual, total = self._sum("the Gaussian mass", _suits_mass, on_side)
         return total / _mean_mass(method, _poisson(job), self._lattice.rank) if is_dual else total
 
     def flatness(self, job: Sum) -> RealBall:
@@ -231,19 +237,31 @@ class Sums:
 
         return rate(*self._choose("the smoothing parameter", _suits_flatness, estimate)[:2]).mid()
 
+    def _plan(
+        self, name: str, suits: Callable[[_Route], bool], on_side: Callable[[Summation, bool], Sum]
+    ) -> tuple[Summation, bool, int]:
+        return self._choose(name, suits, lambda each, side: each.sum_cost(on_side(each, side)))
+
     def _sum(
         self, name: str, suits: Callable[[_Route], bool], on_side: Callable[[Summation, bool], Sum]
     ) -> tuple[Summation, bool, RealBall]:
         """Run the cheapest method, and plan again whenever it has corrected a guess."""
         while True:
-            method, is_dual, steps = self._choose(
-                name, suits, lambda each, side: each.sum_cost(on_side(each, side))
-            )
+            method, is_dual, steps = self._plan(name, suits, on_side)
             job, guess = on_side(method, is_dual), method.shortest()
             with self._request.workers.job(steps // job.repeats):
                 total = method.sum(job, self._request.workers)
             if total.accuracy() >= job.bits - 4 or method.shortest() == guess:
                 return method, is_dual, total
+
+
+def _suits_mass(route: _Route) -> bool:
+    """On a frame, the width makes no difference."""
+    return not route.is_dual or route.name in (PariSum.name, PointSum.name)
+
+
+def _for_mass(job: Sum, _method: Summation, is_dual: bool) -> Sum:
+    return _poisson(job) if is_dual else job
 
 
 def _suits_flatness(route: _Route) -> bool:

@@ -17,18 +17,22 @@ from sage.matrix.constructor import matrix
 from sage.rings.integer_ring import ZZ
 from sage.rings.rational import Rational
 from sage.rings.real_arb import RealBall
+from sage.structure.element import Matrix
 
 from ..._kernels.point_walk import PointWalk
+from ..._kernels.rejection import exponent_error
 from ..._kernels.weights import powers_of_half
-from ...integers import integer_rows
+from ...integers import integer_array, integer_rows, magnitude
+from ...limits import saturated
+from ...reals import exactly
 from ...workers import Workers
 from ..euclidean import Lattice
 from ..real_matrix import RealMatrix, derived
 from ..tails import likely_counts
-from .listing import STEPS_PER_EXPONENTIAL, ListingSummation
-from .method import Cost, Grid, Sum
+from .listing import STEPS_PER_EXPONENTIAL, STEPS_PER_NODE, ListingSummation
+from .method import Cost, Grid, Series, Sum
 
-_STEPS_PER_NODE, _STEPS_PER_FAR_POINT = 25, 30
+_STEPS_PER_FAR_POINT, _STEPS_PER_SLOT = 30, 20
 _NODES_AT_ONCE, _NEAR_AT_ONCE = 2**18, 2**12
 _PARTS = 8  # of a long search; it is fixed, so that sums do not depend on the threads
 _MOST_SLOTS = 2**22  # for a real sum to go by the grid
@@ -37,7 +41,7 @@ _MOST_SLOTS = 2**22  # for a real sum to go by the grid
 def _in_turn(method: Callable, tasks: list[tuple], workers: Workers) -> Iterator:
     """Call a method of each walk again and again, until all are done."""
     while tasks := [task for task in tasks if not task[0].done]:
-        yield from workers.map(method, [(task[1] * _STEPS_PER_NODE, task) for task in tasks])
+        yield from workers.map(method, [(task[1] * STEPS_PER_NODE, task) for task in tasks])
 
 
 def _pairwise_sum(terms: np.ndarray) -> float:
@@ -46,6 +50,16 @@ def _pairwise_sum(terms: np.ndarray) -> float:
         terms[:half] += terms[-half:]
         terms = terms[:-half]
     return float(terms[0])
+
+
+def _values(form: Matrix, points: np.ndarray) -> tuple[list[int], int]:
+    """Return an integer form at each (point, 1), and the most that it can be for entries of 1."""
+    rows = np.column_stack([points, np.ones(len(points), dtype=np.int64)])
+    entries = integer_rows(form, "the form")[0]
+    size = int(abs(rows).sum(axis=1).max(initial=1)) ** 2
+    if size * magnitude(entries) >= 2**63:
+        rows = rows.astype(object)
+    return (rows @ entries * rows).sum(axis=1).tolist(), size
 
 
 class PointSum(ListingSummation):
@@ -73,10 +87,10 @@ class PointSum(ListingSummation):
         form, rank = self._form.rational(), self.lattice.rank
         return Grid.of(form[:rank, :rank], 2 * form[rank][:rank], Rational(form[rank, rank]))
 
-    def _blur(self, norm: float) -> float:
-        """Bound the error of the computed norms up to about this one."""
-        slip = 2 * self.geometry.error * math.sqrt(norm) + 2 * self.geometry.drift(self._doubles)
-        return slip * (2 * math.sqrt(norm) + slip)
+    def _norm_error(self, norm: float) -> float:
+        """Bound the error of the computed norms up to about this one, and of any that underflow."""
+        centre_error = self.geometry.centre_error(self._doubles)
+        return exponent_error(norm, self.geometry.form_error, centre_error) + 2.0**-900
 
     def _walks(self, norm: float, most: int = _PARTS) -> tuple[list[PointWalk], int]:
         """Return walks that share the points up to a norm, and the nodes for one task."""
@@ -85,24 +99,52 @@ class PointSum(ListingSummation):
         parts, split = 1, 0
         if counts.sum() > _PARTS * _NODES_AT_ONCE and len(counts) > 1:
             parts, split = most, max(1, int((counts >= 4000).sum()) - 1)
-        layout = geometry.mu, geometry.lengths, self._doubles, norm + self._blur(norm)
+        layout = geometry.mu, geometry.lengths, self._doubles, norm + self._norm_error(norm)
         walks = [PointWalk(*layout, not self.is_shifted, split, k, parts) for k in range(parts)]
         return walks, int(min(_NODES_AT_ONCE, 1000 + 4 * counts.sum()))
 
     def _resolves(self, prec: Rational) -> bool:
         """Whether doubles tell apart the slots below a precision."""
-        return 4 * self._blur(self.in_units(prec)) < self.in_units(self.grid.unit)
+        return 4 * self._norm_error(self.in_units(prec)) < self.in_units(self.grid.unit)
+
+    @property
+    def _steps_per_exact_norm(self) -> int:
+        return 1000 + 50 * self.lattice.rank**2
+
+    def _plan(self, prec: Rational) -> tuple[Cost, bool]:
+        """Return the cost of a series, and whether to count in slots rather than by exact norms."""
+        slots = self.grid.slots(prec)
+        last = self.in_units(max(self.grid.offset + (slots - 1) * self.grid.unit, 0))
+        steps = 1e6 + self.search_steps(last)
+        points = float(likely_counts(self.geometry.rough_lengths, last)[0])
+        by_norms = Cost(steps + points * self._steps_per_exact_norm)
+        by_slots = Cost(steps + _STEPS_PER_SLOT * saturated(slots), 16 * saturated(slots))
+        if by_slots.steps < by_norms.steps and self._resolves(prec):
+            return by_slots, True
+        return by_norms, False
 
     def series_cost(self, prec: Rational) -> Cost:
-        slots = self.grid.slots(prec)
-        if not self._resolves(prec):
-            return Cost(math.inf)
-        last = max(self.grid.offset + (slots - 1) * self.grid.unit, 0)
-        return Cost(
-            1e6 + 2 * slots + self.search_steps(self.in_units(last), _STEPS_PER_NODE), 16 * slots
-        )
+        return self._plan(prec)[0]
 
-    def series(self, prec: Rational, workers: Workers) -> np.ndarray:
+    def series(self, prec: Rational, workers: Workers) -> Series:
+        count = self._count_slots if self._plan(prec)[1] else self._count_norms
+        slots, counts = count(prec, workers)
+        if self.is_shifted:
+            return Series(slots, counts)
+        return Series(np.append(0, slots), np.append(1, 2 * counts))
+
+    def _count_norms(self, prec: Rational, workers: Workers) -> Series:
+        form, denominator = self._form.numerators(0)
+        (walks, nodes), end = self._walks(self.in_units(prec)), prec * denominator
+        found: Counter[int] = Counter()
+        tasks = [(walk, nodes, math.inf, _NEAR_AT_ONCE) for walk in walks]
+        for points, _ in _in_turn(PointWalk.list, tasks, workers):
+            found.update(_values(form, points)[0])
+        norms = sorted(norm for norm in found if norm < end)
+        slots = [int((norm / denominator - self.grid.offset) / self.grid.unit) for norm in norms]
+        return Series(integer_array(slots), integer_array([found[norm] for norm in norms]))
+
+    def _count_slots(self, prec: Rational, workers: Workers) -> Series:
         slots, (offset, unit) = self.grid.slots(prec), map(self.in_units, self.grid)
         walks, nodes = self._walks(offset + (slots - 1) * unit, _PARTS if slots < 2**20 else 1)
         counts = np.zeros((len(walks), slots + 9), dtype=np.int64)  # a cache line apart
@@ -110,11 +152,7 @@ class PointSum(ListingSummation):
             (walk, nodes, offset, unit, row[:-8]) for walk, row in zip(walks, counts, strict=True)
         ]
         deque(_in_turn(PointWalk.count, tasks, workers), maxlen=0)
-        series = counts.sum(axis=0)
-        if not self.is_shifted:
-            series *= 2
-            series[0] = 1
-        return series[:slots]
+        return Series.of(counts.sum(axis=0)[:slots])
 
     def _by_grid(self, norm: float) -> bool:
         if not self._is_exact:
@@ -124,8 +162,8 @@ class PointSum(ListingSummation):
 
     def _far_error(self, job: Sum, norm: float) -> float:
         """Bound the relative error of a sum of weights in doubles."""
-        rate = self.geometry.in_units(job.rate_to(53))
-        return 2 * rate * (self._blur(norm) + norm * 2.0**-50) + 2.0**-46
+        norm_error = exactly(self._norm_error(norm) + norm * 2.0**-50)
+        return 2 * float((job.rate_to(53) * self.geometry.unit * norm_error).upper()) + 2.0**-46
 
     def _near(self, job: Sum, norm: float) -> float:
         """Return the norm up to which doubles are not enough."""
@@ -141,11 +179,11 @@ class PointSum(ListingSummation):
             return super().sum_cost(job)
         near = min(norm, max(self._near(job, norm), 0))
         far_points, near_points = (likely_counts(lengths, each)[0] for each in (norm, near))
-        each_near = 50 * len(lengths) ** 2 + 2 * STEPS_PER_EXPONENTIAL * job.product_steps
+        each_near = self._steps_per_exact_norm + 2 * STEPS_PER_EXPONENTIAL * job.product_steps
         steps = (far_points * _STEPS_PER_FAR_POINT + near_points * each_near) / (
             2 - self.is_shifted
         )
-        return Cost(job.repeats * (1e6 + steps + self.search_steps(norm, _STEPS_PER_NODE)))
+        return Cost(job.repeats * (1e6 + steps + self.search_steps(norm)))
 
     def inner_sum(self, job: Sum, norm: float, workers: Workers) -> tuple[RealBall, float]:
         if self._by_grid(norm):
@@ -175,12 +213,9 @@ class PointSum(ListingSummation):
         """Return integers that give the norms, the rate for these, and a factor for their error."""
         rate = job.rate
         form, denominator = self._form.numerators(job.bits + 64 + int(rate.log(2).mid()))
-        rows = np.column_stack([points, np.ones(len(points), dtype=np.int64)])
-        entries, size = integer_rows(form, "the form")[0], int(abs(rows).sum(axis=1).max()) ** 2
-        if size * int(abs(entries).max()) >= 2**63:
-            rows = rows.astype(object)
+        values, size = _values(form, points)
         error = job.field.zero().add_error(0 if self._is_exact else 2 * size * rate / denominator)
-        return (rows @ entries * rows).sum(axis=1).tolist(), rate / denominator, error.exp()
+        return values, rate / denominator, error.exp()
 
     def _weigh(self, points: np.ndarray, job: Sum) -> tuple[RealBall, float]:
         """Return the weight of some points, and the least of their norms."""

@@ -3,7 +3,7 @@ The ``trellis`` method: sums over the paths, with series or with balls as the we
 """
 
 import math
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property, reduce
 
@@ -23,13 +23,13 @@ from ...coding.howell import HowellForm
 from ...coding.trellis import MOST_EDGES, Section, Trellis
 from ...coding.trellis_shape import ChainShape, fits_a_shape
 from ...integers import sage_matrix
-from ...limits import InfeasibleError, approximately
+from ...limits import InfeasibleError, approximately, saturated
 from ...reals import ExactReal
 from ...workers import Workers
 from ..frames import Frame
 from ..tails import log_counts
 from .framed import STEPS_PER_MASS, FramedSummation, as_objects
-from .method import Cost, Grid, Sum
+from .method import Cost, Grid, Series, Sum
 
 _LARGEST_GRAM = 512  # to find the coarsest grid from
 
@@ -108,12 +108,26 @@ class TrellisSummation(FramedSummation):
         gram = basis * diagonal_matrix(norms, sparse=False) * basis.transpose()
         return Grid.of(gram, -2 * (basis * pull), pull * centre)
 
+    def likely_terms(self, prec: Rational) -> float:
+        """On axes that are alike, the sums of the steps and of their squares fix the norm."""
+        terms = 1.0
+        for (norm, f), count in Counter(zip(self.frame.norms, self.fractions, strict=True)).items():
+            squares = 1 + saturated(prec / norm)
+            sums = 1 + 2 * math.sqrt(count * squares)
+            terms *= sums if count == 1 else squares * (sums if f else 1)
+        return min(super().likely_terms(prec), terms)
+
+    def _key_error(self, prec: Rational) -> float:
+        """Bound the error of the difference of two norms in doubles, in slots."""
+        n = len(self._edges)
+        return 2 * (n + 9) * 2.0**-53 * (saturated(prec / self.grid.unit) + n)
+
     def _plan(self, prec: Rational) -> tuple[list[int], list[int], float]:
         """Return the limbs of a count and the steps at each position, and the most bytes."""
-        shape, slots, norms = self._shape, self.grid.slots(prec), self.frame.norms
+        shape, most_terms, norms = self._shape, self.likely_terms(prec), self.frame.norms
 
         def in_balls(axis: int, steps: int) -> float:
-            return float(min(norms[axis] * steps**2 / prec, 2**900)) + 1e-300
+            return saturated(norms[axis] * steps**2 / prec) + 1e-300
 
         # Given the positions before it, a position is free up to modulus / branches.
         free = [a.modulus // b for a, b in zip(shape.alphabets, shape.branches, strict=True)]
@@ -122,7 +136,7 @@ class TrellisSummation(FramedSummation):
         lengths = [in_balls(a.column, d) for a, d in zip(shape.alphabets, free, strict=True)]
         bits = log_counts(np.array(lengths), 1.0) / math.log(2)
         limbs = [1 + int(each * 1.001 + 1) // 64 for each in bits]
-        terms = [min(slots, 2 ** min(each, 60)) for each in bits] + [1]
+        terms = [min(most_terms, 2 ** min(float(each), 60)) for each in bits] + [1]
         steps, memory = [], 0.0
         for i, (axis, modulus, _) in enumerate(shape.alphabets):
             values = self._edges[i] * 2 / math.sqrt(in_balls(axis, modulus))
@@ -131,6 +145,8 @@ class TrellisSummation(FramedSummation):
         return limbs, steps, memory
 
     def series_cost(self, prec: Rational) -> Cost:
+        if self._key_error(prec) > 1 / 4:
+            return Cost(math.inf)
         _, steps, memory = self._plan(prec)
         return self._with_building(sum(steps), memory)
 
@@ -142,15 +158,16 @@ class TrellisSummation(FramedSummation):
         reach = math.isqrt(int(prec / norm)) + 2
         steps = np.arange(-reach, reach + 1)
         first = QQ(self.fractions[axis] + centre) / spacing
-        distances = np.where(steps == 1, float(1 - first), steps - float(first))
-        norms = float(min(norm / unit, 2**900)) * distances**2
+        norms = saturated(norm / unit) * (steps - float(first)) ** 2
+        for k in 0, 1:  # only these can be so near the centre that doubles would lose the distance
+            norms[reach + k] = saturated(norm / unit * (k - first) ** 2)
         word_of = np.full(modulus // spacing, -1)  # a chain may leave symbols out
         word_of[section.words[:, 0]] = np.arange(len(section.words))
         words = word_of[(steps + turns % len(word_of)) % len(word_of)]
         order = np.argsort(words, kind="stable")[(words < 0).sum() :]
         return norms[order], words[order]
 
-    def series(self, prec: Rational, workers: Workers) -> np.ndarray:
+    def series(self, prec: Rational, workers: Workers) -> Series:
         """
         The norms of the paths from a state differ by whole slots. So keys count slots from the
         least such norm, and rounding finds them exactly, however fine the axes' own norms are.
@@ -184,8 +201,7 @@ class TrellisSummation(FramedSummation):
         layers = polynomial_layers(
             labelled(), 1, limbs, steps, workers, lambda k, _: k[:, 0] < slots
         )
-        terms = deque(layers, maxlen=1)[0].terms
+        terms = deque(layers, maxlen=1)[0].terms.sorted()
         first = round(least[0] - float(self.grid.offset / self.grid.unit))
-        series = np.zeros(first + slots, dtype=object)
-        series[first + terms.keys[:, 0].astype(np.intp)] = as_objects(terms.counts())
-        return series[:slots]
+        found = first + terms.keys[:, 0].astype(np.int64)
+        return Series(found[found < slots], as_objects(terms.counts())[found < slots])

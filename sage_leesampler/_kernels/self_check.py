@@ -1,0 +1,88 @@
+"""
+A quick check of the compiled arithmetic against exact fractions, made at import.
+
+The error bounds assume that the compiler keeps every IEEE operation, rounded to nearest. One that
+drops a loop or reorders a sum would otherwise give a wrong law in silence.
+"""
+
+from fractions import Fraction
+
+import numpy as np
+
+from .bells import Bells
+from .combination import Combination
+from .inversion import Table
+from .klein import KleinWalk
+from .pipeline import Pipeline, Stage
+from .rejection import Rejection
+from .rounding import Rounding
+from .weights import powers_of_half
+
+_U = Fraction(1, 2**53)
+
+
+def _no_law(*_: object) -> None:
+    raise ArithmeticError("a choice that doubles should settle was left in doubt")
+
+
+def _run(stage: Stage, rows: np.ndarray, word: int = 0) -> np.ndarray:
+    pipeline = Pipeline([stage], rows.shape[1])
+    pipeline.run(np.full(pipeline.words_for(len(rows)), word, dtype=np.uint64), rows, None)
+    return rows
+
+
+def _powers() -> bool:
+    powers = powers_of_half(np.arange(0, 60, 3) / 4).tolist()
+    return all(abs(Fraction(x) ** 4 * 8**k - 1) < 4 * 8 * _U for k, x in enumerate(powers))
+
+
+def _compensated_sums() -> bool:
+    weights = np.array([[1] + [2.0**-54] * 16])
+    return Table(weights, 0, _no_law).totals[0] == 1 + 2.0**-50
+
+
+def _integer_products() -> bool:
+    rows, matrix = np.arange(-40, 40).reshape(-1, 2), np.array([[3, -7], [5, 1]])
+    stage = Combination(3 * matrix, np.zeros(2, dtype=np.int64), 3)
+    return np.array_equal(rows @ matrix, _run(stage, rows.copy()))
+
+
+def _rounding_once() -> bool:
+    shift, steps = Fraction(2, 5), np.arange(-20, 20)[:, None]
+    high, low = float(shift), float(shift - Fraction(float(shift)))
+    stage = Rounding(np.zeros(1, dtype=np.int64), 3, np.array([[high]]), np.array([[low]]))
+    expected = [float(Fraction(k, 3) + shift) for k in range(-20, 20)]
+    return _run(stage, steps).view(np.float64).ravel().tolist() == expected
+
+
+def _fresh_integers() -> bool:
+    """At the rate 1 and the centre 5.25, the integer 5 has 45% of the weight, and 6 is next."""
+    rates = np.ones(1)
+    bells = Bells(rates, np.full(1, -1), None, _no_law, 2.0**-40)
+    stage = Rejection(
+        KleinWalk(bells, np.zeros(1, dtype=np.intp), np.eye(1)),
+        centres=np.array([[5.25]]),
+        centre_errors=np.zeros(1),
+        rates=rates,
+        excesses=0 * rates,
+        form_error=0,
+        least=0,
+        law=_no_law,
+        acceptance=1,
+        most_trials=1,
+        failed=np.zeros(1, dtype=np.uint8),
+        failure=None,
+    )
+    drawn = [_run(stage, np.zeros((1, 1), np.int64), 2**64 * k // 100).item() for k in (44, 46)]
+    return drawn == [5, 6]
+
+
+def check_build() -> None:
+    """Refuse to load kernels that compute wrongly."""
+    for check in _powers, _compensated_sums, _integer_products, _rounding_once, _fresh_integers:
+        if not check():
+            raise ImportError(
+                "the compiled kernels of sage_leesampler fail the check of "
+                f"{check.__name__[1:].replace('_', ' ')}, so their results would be wrong; build "
+                "them again with another compiler, and without flags such as -ffast-math"
+            )

@@ -1,0 +1,20 @@
+r"""
+The thread on which PARI can run.
+
+PARI keeps its stack in the storage of the thread that loaded it, and crashes on any other. Sage
+also calls it unseen: for primes, finite fields and algebraic numbers.
+"""
+
+import threading
+
+# A forked child keeps the identity of the thread that forked it, and has only that one's storage.
+_MAIN = threading.main_thread().ident
+
+
+def check_main_thread(job: str) -> None:
+    """Refuse a job that may reach PARI, on a thread where that would crash."""
+    if threading.get_ident() != _MAIN:
+        raise RuntimeError(
+            f"{job} needs PARI, which runs only on the main thread, not on the thread "
+            f"{threading.current_thread().name!r}; call it from there, or use processes"
+        )
