@@ -19,6 +19,7 @@ from .coding.zq_linear_code import ZqLinearCode
 from .geometry.constructions import construction_a
 from .integers import integer, sage_matrix
 from .limits import check_length
+from .main_thread import check_main_thread
 
 __all__ = ["E6", "E7", "E8", "A", "BarnesWall", "D", "Leech"]
 
@@ -97,6 +98,7 @@ def E6() -> _Lattice:
         sage: lattices.E6().theta_series(9)
         1 + 72*q^4 + 270*q^8 + O(q^9)
     """
+    check_main_thread("the kernel of an integer matrix")
     basis, roots = E8().basis_matrix(), sage_matrix(np.array([[2] + [0] * 7, [1] * 4 + [0] * 4]))
     return _spanned(((basis * roots.transpose()).left_kernel().matrix() * basis).hermite_form())
 

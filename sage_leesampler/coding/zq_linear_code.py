@@ -65,6 +65,8 @@ class ZqLinearCode(AbstractCode):
 
     def __init__(self, generator: Any, q: Any = None) -> None:
         self._form = generator if isinstance(generator, HowellForm) else _read(generator, q)
+        if self._form.q >= 2**63:  # Sage asks whether the ring is a field
+            check_main_thread("a modulus beyond a machine word")
         ring = IntegerModRing(self._form.q)
         self._space = FreeModule(ring, self._form.n)
         AbstractCode.__init__(self, Integer(self._form.n), metric="Lee")
@@ -266,7 +268,7 @@ def _read(generator: Any, q: Any) -> HowellForm:
     if isinstance(generator, ZqLinearCode | AbstractLinearCodeNoMetric):
         generator = generator.generator_matrix()
     elif isinstance(generator, Module_free_ambient):
-        if generator.is_ambient():
+        if generator is generator.ambient_module():  # its generators are an identity matrix
             check_length(generator.degree())
         generator = generator.gens() or [generator.zero()]
     elif is_array(generator) and not isinstance(generator, Matrix):

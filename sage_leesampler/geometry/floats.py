@@ -41,14 +41,15 @@ def _rounding(entry: object, value: ExactReal) -> float:
     numerator = value.numerator()
     if value.denominator() == 1 and numerator.nbits() <= precision:
         return 0
-    return 2.0**-precision if numerator.odd_part().nbits() > _EXACT_SHARE * precision else 0
+    is_rounded = numerator.odd_part().nbits() > _EXACT_SHARE * precision
+    return 2.0 ** -min(precision, 1000) if is_rounded else 0
 
 
 def check_floats(array: np.ndarray, rows: Sequence[Sequence[ExactReal]], name: str) -> None:
     """Refuse an array, whose exact values are the rows, if rounding decides their lattice."""
     values = (value for row in rows for value in row)
     roundings = np.reshape(list(map(_rounding, entries_of(array), values)), array.shape)
-    if not (worst := roundings.max(initial=0)):
+    if not (worst := float(roundings.max(initial=0))):
         return
     basis = RealMatrix.of(rows)
     numerators = basis.numerators(_IRRATIONAL_BITS)[0]
@@ -80,10 +81,10 @@ def _is_nearly_singular(rows: np.ndarray, roundings: np.ndarray) -> bool:
     exact, bits = sage_matrix(rows), magnitude(rows).bit_length()
     doubles = scaled_doubles(exact, bits)
     singular = np.linalg.svd(doubles, compute_uv=False)
-    if len(rows) * roundings.max() * singular[0] < _NEARLY_SINGULAR * singular[-1]:
+    if len(rows) * max(roundings.max(), 2.0**-50) * singular[0] < _NEARLY_SINGULAR * singular[-1]:
         return False
     # Unlike that condition number, this spectral radius does not change when rows or columns are
     # scaled. Its reciprocal is a lower bound on the distance to a dependent matrix (Bauer, Skeel).
     inverse = RealMatrix((exact * exact.transpose()).solve_right(exact) * 2**bits).doubles()
-    gains = (roundings * abs(doubles)) @ abs(inverse).clip(0, 2.0**500).T
+    gains = (roundings * abs(doubles)) @ abs(inverse).clip(0, 2.0**1000).T
     return bool(abs(np.linalg.eigvals(gains)).max() > _NEARLY_SINGULAR)

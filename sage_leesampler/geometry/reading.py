@@ -114,8 +114,10 @@ def lattice_of_rows(generators: Any, inner_product: RealMatrix | None) -> Lattic
         lattice = _rational_lattice(RealMatrix(generators), inner_product)
     else:
         lattice = _lattice_of_array(read_matrix(generators, _NAME), inner_product)
-    if inner_product is not None or not isinstance(lattice, RationalLattice):
+    if inner_product is not None:
         lattice.check_definite()
+    elif not isinstance(lattice, RationalLattice):
+        lattice.gram.check_nonsingular()
     return lattice
 
 

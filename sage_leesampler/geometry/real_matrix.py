@@ -19,7 +19,7 @@ from sage.rings.real_arb import RealBall, RealBallField
 from sage.structure.element import Matrix
 
 from ..pari_calls import using_pari
-from ..reals import ExactReal, enclose, is_rational
+from ..reals import ExactReal, ball_field, enclose, is_rational
 
 
 class RealMatrix:
@@ -29,7 +29,7 @@ class RealMatrix:
 
     def __init__(self, source: Matrix | Callable[[int], Matrix]) -> None:
         self.exact = source if isinstance(source, Matrix) else None
-        self._enclosure = None if isinstance(source, Matrix) else lru_cache(maxsize=1)(source)
+        self._enclosure = None if isinstance(source, Matrix) else lru_cache(maxsize=3)(source)
 
     @classmethod
     def of(cls, rows: Sequence[Sequence[ExactReal]]) -> "RealMatrix":
@@ -51,6 +51,7 @@ class RealMatrix:
 
     def balls(self, precision: int) -> Matrix:
         """Return an enclosure. It is complex, since Arb's real matrices are not in Sage."""
+        precision = ball_field(precision).precision()  # so that near precisions share the work
         if self._enclosure is None:
             return matrix(ComplexBallField(precision), self.exact)
         try:
@@ -104,16 +105,20 @@ class RealMatrix:
     def less(self, row: Sequence[int]) -> "RealMatrix":
         return derived(operator.sub, self, RealMatrix(matrix(ZZ, [row])))
 
+    def check_nonsingular(self) -> None:
+        """Refuse an irrational matrix whose determinant is not seen to differ from 0."""
+        enclose(
+            lambda field: self.balls(field.precision()).det().real(),
+            lambda ball: ball.accuracy() > 8,
+            64,
+            "whether an irrational basis or form has full rank",
+        )
+
     def integer_multiple(self) -> Matrix:
         """Return a multiple of a nonsingular matrix, rounded too finely to change its character."""
         bits = 0
         if self.exact is None:
-            enclose(
-                lambda field: self.balls(field.precision()).det().real(),
-                lambda ball: ball.accuracy() > 8,
-                64,
-                "whether an irrational basis or form has full rank",
-            )
+            self.check_nonsingular()
             # No eigenvalue is nearer to 0 than 1 over the size times the inverse's largest entry.
             inverse = derived(lambda square: square.inverse(), self).balls(64)
             largest = max(x.real().above_abs().upper() for x in inverse.list())
