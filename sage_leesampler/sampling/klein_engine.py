@@ -39,7 +39,7 @@ ROW_TRIALS = 2000  # after which a row is better planned by itself
 _GOOD_LOSS = 0.3  # in log acceptance, against the best that any basis could do
 _GOOD_CONDITION = 16  # times the rank, for points that are sums in doubles
 _MOST_SEARCH_NODES = 10**7
-_SLOW_DRAW, _DRAWS_TO_LIST = 10**5, 1000  # past those steps, listing may cost so many draws
+_SLOW_DRAW, _DRAWS_TO_LIST = 10**5, 10  # past those steps, listing may cost so many draws
 _HIGHEST_COST = 10**10  # steps for a draw, whose random words are held at once
 _PATIENCE = 1000  # times a bound on the expected number of trials
 
@@ -130,12 +130,9 @@ class KleinEngine:
         tried = [measured(self._plain, self._log_acceptance(1, distance))]
         if tried[0].acceptance < 1 / 8 and (tempered := self._tempered(fractions, centre_error)):
             tried.append(measured(*tempered))
-        if (steps := min(each.steps for each in tried)) > min(_SLOW_DRAW, self._limit):
-            steps = min(
-                _DRAWS_TO_LIST * steps, self._limit * STEPS_PER_EDGE / 4, 10 * _HIGHEST_COST
-            )
-            if listed := listed_attempt(self._chart, self._width, levels.rates, rest, steps):
-                tried.append(listed)
+        if most_steps := self._steps_for_listing(min(each.steps for each in tried)):
+            listed = listed_attempt(self._chart, self._width, levels.rates, rest, most_steps)
+            tried += [listed] if listed else []
         best = min(tried, key=lambda each: each.steps)
         trials = approximately(math.ceil(1 / best.acceptance))
         try:
@@ -145,6 +142,12 @@ class KleinEngine:
             raise InfeasibleError(f"{refusal}{self._advice(distance)}") from None
         depth = (math.sqrt(distance) + centre_error) ** 2 * LN2 / math.pi
         return KleinDraw(best, base, centre, replace(self._extent, centre=fractions, depth=depth))
+
+    def _steps_for_listing(self, steps: float) -> float:
+        """Return the set-up that is worth spending to avoid a draw of so many steps."""
+        if steps > min(self._limit, _HIGHEST_COST):
+            return min(self._limit, _HIGHEST_COST) * STEPS_PER_EDGE / 4
+        return _DRAWS_TO_LIST * steps if steps > _SLOW_DRAW else 0
 
     def _tempered(
         self, fractions: np.ndarray, centre_error: float
