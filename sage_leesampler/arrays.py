@@ -61,6 +61,8 @@ def read_array(value: Any, name: str, wanted: str) -> np.ndarray:
     if hasattr(value, "tolist") and not hasattr(value, "__array__"):  # iterating may flatten it
         return _stacked(value.tolist(), name)
     array = np.asarray(value)
+    if array.dtype.kind == "f" and hasattr(value, "columns") and (abs(array) >= 2**53).any():
+        array = np.asarray(value.astype(object))  # one type for all columns would round integers
     if array.dtype.kind in "biuf":
         return array
     if not array.ndim:

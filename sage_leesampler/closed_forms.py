@@ -38,7 +38,10 @@ def simplified(value: Any) -> Any:
         value = value.pyobject()
     if not isinstance(value, Expression) and value.parent() is not AA and value in QQ:
         return QQ(value)
-    ball = _BALLS(value)
+    try:
+        ball = _BALLS(value)
+    except (TypeError, ValueError):  # it may be real in a field that is not, as cos(2 pi / 7) is
+        ball = _BALLS(value := AA(value))
     if not ball.is_finite() or not ball.rad() < 2.0**-300:
         ball = RealBallField(4096)(value)
     if not ball.rad() < 2.0**-300:

@@ -57,7 +57,7 @@ def cost_limit(max_cost: Any, default: int) -> float:
     limit = exact_real(max_cost, "max_cost")
     if not limit > 0:
         raise ValueError(f"max_cost must be positive, not {max_cost}")
-    return int(limit)
+    return int(limit) if limit < _ENDLESS else math.inf
 
 
 def check_cost(job: str, cost: int, limit: float, ceiling: int) -> None:

@@ -142,7 +142,7 @@ def _closed_form(value: Any, name: str) -> ExactReal:
     try:
         number = simplified(value)
         is_finite = ball_field(256)(number).is_finite()
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, NotImplementedError):
         raise refusal from None
     if not is_finite:
         raise ValueError(f"{name} must be finite, not {value}")

@@ -37,7 +37,7 @@ from sage.quadratic_forms.ternary_qf import TernaryQF
 from sage.rings.finite_rings.finite_field_constructor import GF
 from sage.rings.finite_rings.integer_mod_ring import Zmod
 from sage.rings.integer_ring import ZZ
-from sage.rings.number_field.number_field import QuadraticField
+from sage.rings.number_field.number_field import CyclotomicField, QuadraticField
 from sage.rings.qqbar import AA
 from sage.rings.rational_field import QQ
 from sage.rings.real_mpfr import RR, RealField
@@ -114,6 +114,8 @@ def test_sage_s_random_lattices_in_ntl_s_format():
 def test_a_data_frame_of_centres():
     centres = pd.DataFrame([[10.0, 20.0], [30.0, 40.0]])
     assert Sampler(ZZ**2, s=0.01).sample(c=centres).tolist() == [[10, 20], [30, 40]]
+    mixed = pd.DataFrame({"integers": [2**60 + 1], "floats": [0.25]})
+    assert Sampler(ZZ**2, s=0.01).sample(c=mixed).tolist() == [[2**60 + 1, 0]]
 
 
 @pytest.mark.parametrize("kind", [int, float])
@@ -287,6 +289,13 @@ def test_numbers_from_different_fields(symbolic):
     mass = gaussian_mass(ZZ**1, s=QQ(1) / 2, c=[a], t=[b])
     assert mass == gaussian_mass(ZZ**1, s=QQ(1) / 2, c=[AA(a) - AA(b)])
     assert Sampler(ZZ**1, s=1e-9, c=[a], t=[b])()[0] == b
+
+
+def test_a_real_number_in_a_cyclotomic_field():
+    root = CyclotomicField(8).gen()
+    assert eta([[root + 1 / root]]) == eta([[AA(2).sqrt()]])
+    with pytest.raises(TypeError, match="must be a real number"):
+        eta([[root]])
 
 
 def test_a_point_in_another_closed_form(symbolic):

@@ -6,7 +6,10 @@ import sys
 import tomllib
 from pathlib import Path
 
+import pytest
+
 import sage_leesampler
+from sage_leesampler._kernels import self_check
 
 from sage.stats.distributions import catalog
 
@@ -71,3 +74,25 @@ def test_passagemath_is_only_an_extra():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())
     required = project["project"]["dependencies"] + project["build-system"]["requires"]
     assert not [name for name in required if "sage" in name]
+
+
+def test_no_kernel_is_tied_to_a_version_of_cysignals():
+    kernels = list((Path(sage_leesampler.__file__).parent / "_kernels").glob("*.so"))
+    assert kernels and not [path for path in kernels if b"cysignals" in path.read_bytes()]
+
+
+@pytest.mark.parametrize(
+    ("name", "spoil"),
+    [
+        ("powers_of_half", lambda _: lambda exponents: exponents),
+        ("powers_of_half", lambda right: lambda exponents: right(exponents) * (1 + 2.0**-49)),
+        ("Table", lambda right: lambda weights, *rest: right(weights.round(), *rest)),
+        ("Combination", lambda right: lambda matrix, *rest: right(0 * matrix, *rest)),
+        ("Rounding", lambda right: lambda *given: right(*given[:3], 0 * given[3])),
+        ("Bells", lambda right: lambda rates, *rest: right(1.1 * rates, *rest)),
+    ],
+)
+def test_a_build_with_wrong_arithmetic_is_refused(name, spoil, monkeypatch):
+    monkeypatch.setattr(self_check, name, spoil(getattr(self_check, name)))
+    with pytest.raises(ImportError, match="their results would be wrong"):
+        self_check.check_build()

@@ -54,6 +54,10 @@ def test_long_entries(bits, rank):
     assert smoothing_parameter(rows, EPSILON) == pytest.approx(expected, rel=1e-15)
 
 
+def test_a_limit_beyond_doubles():
+    assert gaussian_mass([[0.3]], s=2, max_cost=10**400) == gaussian_mass([[0.3]], s=2)
+
+
 def test_an_irrational_basis_that_cancels():
     rows = ROOT * matrix([[10**10 + 1, 10**10], [10**10, 10**10 - 1]])
     assert str(smoothing_parameter(rows, EPSILON)) == "4.09491216164692"
