@@ -93,7 +93,11 @@ def _stacked(items: list, name: str) -> np.ndarray:
 
 
 def _row(row: Any, name: str) -> list:
-    return entries_of(read_vector(row, f"each row of {name}"))
+    return (
+        row.list()
+        if isinstance(row, Vector)
+        else entries_of(read_vector(row, f"each row of {name}"))
+    )
 
 
 def read_matrix(value: Any, name: str) -> np.ndarray:

@@ -30,21 +30,21 @@ def _algebraic(value: Any) -> Any:
 
 
 def simplified(value: Any) -> Any:
-    """Return a sum or product of exact reals as a rational, if it is seen to be one."""
+    """Return an exact real as a rational, if it is seen to be one."""
     if isinstance(value, Rational):
         return value
     check_main_thread("exact arithmetic with irrational numbers")
     if isinstance(value, Expression) and value.is_numeric():
         value = value.pyobject()
-    if not isinstance(value, Expression) and value.parent() is not AA and value in QQ:
-        return QQ(value)
-    try:
-        ball = _BALLS(value)
-    except (TypeError, ValueError):  # it may be real in a field that is not, as cos(2 pi / 7) is
-        ball = _BALLS(value := AA(value))
-    if not ball.is_finite() or not ball.rad() < 2.0**-300:
+    if not isinstance(value, Expression) and value.parent() is not AA:
+        if value in QQ:
+            return QQ(value)
+        # It may be real in a field that is not, as cos(2 pi / 7) is.
+        if not AA.has_coerce_map_from(value.parent()) and (real := _algebraic(value)) is not None:
+            value = real
+    if not (ball := _BALLS(value)).rad() < 2.0**-300:
         ball = RealBallField(4096)(value)
-    if not ball.rad() < 2.0**-300:
+    if not (ball.is_finite() and ball.rad() < 2.0**-300):
         return value
     middle = Fraction(int((ball.mid() << 320).round()), 2**320)
     guess = QQ(middle.limit_denominator(_LARGEST_DENOMINATOR).as_integer_ratio())

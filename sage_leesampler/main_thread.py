@@ -15,6 +15,6 @@ def check_main_thread(job: str) -> None:
     """Refuse a job that may reach PARI, on a thread where that would crash."""
     if threading.get_ident() != _MAIN:
         raise RuntimeError(
-            f"{job} needs PARI, which runs only on the main thread, not on the thread "
+            f"{job} may need PARI, which runs only on the main thread, not on the thread "
             f"{threading.current_thread().name!r}; call it from there, or use processes"
         )

@@ -13,6 +13,8 @@ from sage_leesampler import MultilevelCode, ZqLinearCode, lattices, zq_codes
 from sage_leesampler import discrete_gaussian_sampler as dgs
 
 from sage.coding.hamming_code import HammingCode
+from sage.coding.linear_code import LinearCode
+from sage.matrix.constructor import matrix
 from sage.modules.free_quadratic_module_integer_symmetric import IntegralLattice
 from sage.quadratic_forms.binary_qf import BinaryQF
 from sage.quadratic_forms.ternary_qf import TernaryQF
@@ -41,6 +43,7 @@ LATTICES = [
 ]
 CODES = [
     HammingCode(GF(5), 2),
+    LinearCode(matrix(GF(7), [[1, 2, 3]])),
     zq_codes.PreparataCode(4),
     MultilevelCode([[[1, 1, 0]], [[1, 0, 1]]]),
     ZqLinearCode([[2**68, 3 * 2**68]], 2**70),
@@ -80,7 +83,7 @@ def calls_that_may_need_pari():
         )
         yield lambda code=code: package.multilevel_code(code).level_codes()
         yield lambda code=code: draws(package.lee_codeword_sampler(code, s=3))
-        yield lambda code=code: code.random_element() in pickle.loads(pickle.dumps(code))
+        yield lambda code=code: pickle.loads(pickle.dumps(code)).cardinality()
     for lattice in LATTICES:
         yield from (partial(package.theta_series, lattice, 5), partial(package.qary_code, lattice))
         yield partial(package.smoothing_parameter, lattice, third)
@@ -114,7 +117,7 @@ def compare(pool, calls, may_refuse=True):
         future.exception()
     for call, future in futures:
         if future.exception() is None:
-            assert future.result() == outcome(call), call
+            assert future.result() == outcome(call), (call, future.result())
         else:
             assert may_refuse and "not on the thread 'second_0'" in str(future.exception()), call
 
@@ -125,7 +128,7 @@ if __name__ == "__main__":
         samplers = [dgs(lattice, s=3) for lattice in LATTICES]
         drawing = [partial(draws, sampler, size=10**5) for sampler in samplers[:-2]]
         drawing += [lambda sampler=sampler: len(sampler()) for sampler in samplers[:-2]]
-        compare(pool, [*drawing, CODES[0].lee_weight_profiles], may_refuse=False)
+        compare(pool, [*drawing, CODES[1].lee_weight_profiles], may_refuse=False)
         compare(pool, [call for sampler in samplers for call in calls_of_a_sampler(sampler)])
         pool.submit(lambda: (samplers.clear(), drawing.clear(), gc.collect())).result()
     assert lattices.E8().theta_series(5, algorithm="pari")[4] == 240

@@ -266,6 +266,8 @@ def immutable_vector(space: Parent, entries: list) -> FreeModuleElement:
 
 def _read(generator: Any, q: Any) -> HowellForm:
     if isinstance(generator, ZqLinearCode | AbstractLinearCodeNoMetric):
+        if not isinstance(generator, ZqLinearCode | LinearCode):  # those hold their matrix
+            check_main_thread("constructing one of Sage's codes")
         generator = generator.generator_matrix()
     elif isinstance(generator, Module_free_ambient):
         if generator is generator.ambient_module():  # its generators are an identity matrix

@@ -81,6 +81,10 @@ class Chart:
         return self.short_basis.basis if self._axes is None else RealMatrix(self._axes)
 
     @cached_property
+    def real_axes(self) -> np.ndarray:
+        return self.axes.doubles()
+
+    @cached_property
     def _fraction(self) -> tuple[np.ndarray | None, int]:
         """The axes as integers, or None for the identity, over a denominator."""
         if isinstance(self._axes, Rational):
@@ -102,7 +106,7 @@ class Chart:
     def to_doubles(self) -> Output:
         """The points of a real lattice; or of another, their steps, which are yet to be rounded."""
         if is_real(self.lattice):
-            return Output(self.axes.doubles(), 1, self._largest_doubles, NO_FLOAT64)
+            return Output(self.real_axes, 1, self._largest_doubles, NO_FLOAT64)
         numerators, denominator = self._fraction  # the scale divides that denominator
         return Output(numerators, denominator // self.scale, _MOST_STEPS, NO_FLOAT64)
 

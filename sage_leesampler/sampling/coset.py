@@ -12,10 +12,11 @@ from sage.rings.integer_ring import ZZ
 from sage.rings.real_arb import RealBall, RealBallField
 
 from .._kernels.pipeline import Pipeline
+from ..closed_forms import in_one_ring
 from ..coding.counting.planner import Request
 from ..geometry.masses import mass_of
 from ..geometry.sums.planner import METHODS
-from ..reals import ExactReal, difference, is_origin, is_rational, vector_sum
+from ..reals import ExactReal, difference, is_origin
 from .batch import draw_batch
 from .chart import Chart, sage_vector
 from .planner import Planner
@@ -27,15 +28,14 @@ class Placement:
 
     def __init__(self, chart: Chart, base: Sequence[int], t: Sequence[ExactReal]) -> None:
         origin = chart.origin(base, t)
+        if not chart.lattice.step:  # an irrational basis may lie in another number field
+            origin = in_one_ring([*origin, chart.lattice.basis.given.base_ring().one()])[:-1]
         self._exact, self._origin = chart.exact, None if is_origin(origin) else sage_vector(origin)
-        self._may_clash = not chart.lattice.step and not is_rational(origin)
         self._needs_integers = chart.is_integral(t) and not chart.is_identity
 
     def vector(self, drawn: list[int]) -> FreeModuleElement:
         point = self._exact(drawn)
-        if self._origin is not None and self._may_clash:  # as two number fields would
-            point = sage_vector(vector_sum(point.list(), self._origin.list()))
-        elif self._origin is not None:
+        if self._origin is not None:
             point = point + self._origin
         if self._needs_integers:
             point = point.change_ring(ZZ)

@@ -7,7 +7,6 @@ of its own, with fresh bits, so its law is exact too.
 """
 
 import math
-import operator
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -19,8 +18,6 @@ from sage.rings.rational_field import QQ
 from .._kernels.pipeline import Pipeline, Stage
 from .._kernels.rounding import Rounding
 from ..coding.howell import HowellForm
-from ..geometry.real_matrix import RealMatrix, derived
-from ..integers import sage_matrix
 from ..reals import ExactReal, difference, origin, vector_sum
 from .batch import draw_batch
 from .chart import Chart, is_real
@@ -30,10 +27,8 @@ from .klein_engine import ROW_TRIALS
 from .planner import Planner
 from .proposal import LARGEST_LENGTH, RowEngine
 from .randomness import SAGE_REFINER, Source, sage_bytes
+from .real_points import real_points
 from .row_vectors import RowVectors
-
-_MOST_CANCELLING = 8  # the times that a shift may be longer than its point, in a sum of doubles
-_ROWS_AT_ONCE = 256  # in exact arithmetic
 
 
 class RowGaussians:
@@ -139,27 +134,10 @@ class RowGaussians:
         if self._is_integral:
             return np.add(rows, t.integers, out=rows) if t.magnitude else rows
         if is_real(chart.lattice):
-            return self._real_points(chart, rows)
+            return real_points(rows, chart.axes, chart.real_axes, t)
         zeros = np.zeros(rows.shape[1], dtype=np.int64)
         _apply([Rounding(zeros, chart.scale, t.doubles, t.remainders)], rows)
         return rows.view(np.float64)
-
-    def _real_points(self, chart: Chart, v: np.ndarray) -> np.ndarray:
-        """Sum in doubles, and again exactly where a long shift has cancelled."""
-        t, axes = self._t, chart.to_doubles.doubles
-        assert axes is not None
-        points = v.astype(np.float64) @ axes
-        if not t.doubles.any():
-            return points
-        points += t.doubles
-        sizes = abs(points).max(axis=1) + abs(axes).max(axis=1).min()
-        again = np.flatnonzero(abs(t.doubles).max(axis=1) > _MOST_CANCELLING * sizes)
-        for start in range(0, len(again), _ROWS_AT_ONCE):
-            some = again[start : start + _ROWS_AT_ONCE]
-            vectors = derived(operator.mul, RealMatrix(sage_matrix(v[some])), chart.axes)
-            shifts = RealMatrix.of([t.exact(row) for row in some])
-            points[some] = derived(operator.add, vectors, shifts).doubles()
-        return points
 
     def _has_integer_shifts(self) -> bool:
         """Whether the centres differ by integers, and that can be used."""

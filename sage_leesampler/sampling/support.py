@@ -65,7 +65,7 @@ def _near_real(
     vector = basis.point(basis.coefficients(difference(x, t)).nearest_integers()).list()
     if not np.isfinite(chart.sensitivities).all():
         return vector, np.zeros(len(x)), False
-    axes, origin = chart.axes.doubles(), _doubles(chart.origin(plan.base, t))
+    axes, origin = chart.real_axes, _doubles(chart.origin(plan.base, t))
     sizes = abs(axes).max(axis=1)
     v = (_doubles(x) - origin) @ np.linalg.pinv(axes / sizes[:, None], 0) / sizes
     terms = abs(v) @ abs(axes) + abs(origin)

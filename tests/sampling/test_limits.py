@@ -140,7 +140,7 @@ def test_each_entry_is_rounded_once(basis, t, algorithm):
 
 
 @pytest.mark.parametrize("t", [THIRD, 10**3 + THIRD, 10**10 + THIRD])
-@pytest.mark.parametrize("basis", [HEXAGONAL, [[1, 0], [10**5, 1.4]]])
+@pytest.mark.parametrize("basis", [HEXAGONAL, [[1, 0], [10**5, 1.4]], [[1, 0], [THIRD**20, 1]]])
 def test_a_far_shift_of_a_real_lattice_costs_no_accuracy(basis, t):
     sampler = Sampler(basis, s=3)
     for shift, how in ([t, t], {"size": 300}), ([[t, t]] * 300, {}):

@@ -6,6 +6,7 @@ series in its space of modular forms, where further terms come cheaply.
 """
 
 import math
+import pickle
 from functools import cached_property
 from typing import NamedTuple
 
@@ -101,6 +102,12 @@ class PariSum(ListingSummation):
         last, is_modular = self.grid.slots(prec) - 1, self._plan(prec)[1]
         with using_pari("counting short vectors") as pari:
             if is_modular:
-                return Series.of(_array(pari.mfcoefs(pari.mffromqf(self._form)[1], last)))
+                return Series.of(_array(pari.mfcoefs(pickle.loads(self._modular_form), last)))
             halves = _array(pari.qfrep(self._form, last, 1)) if last else np.zeros(0, dtype=int)
         return Series.of(np.append(1, 2 * halves))
+
+    @cached_property
+    def _modular_form(self) -> bytes:
+        """Pickled, so that no object of PARI's is kept."""
+        with using_pari("finding the modular form") as pari:
+            return pickle.dumps(pari.mffromqf(self._form)[1])

@@ -7,7 +7,7 @@ only a few cosets of the short directions matter, and each is a sum of lower ran
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from sage.rings.rational import Rational
 from sage.rings.real_arb import RealBall
@@ -17,14 +17,14 @@ from ...reals import ExactReal, difference, exactly
 from ...workers import Workers
 from ..close_points import STEPS_PER_NODE, ClosePoints, gaps, likely_nodes
 from ..euclidean import Lattice
-from ..tails import tail_bound
+from ..tails import likely_counts, tail_bound
 from .listing import ListingSummation
 from .method import Cost, Series, Sum
 from .points import PointSum
 
 _GAP = 2**8  # in squared lengths
 _LEAST_RATE = 2**6  # of a long direction
-_STEPS_TO_SPLIT = 2 * 10**7
+_STEPS_TO_PLAN = 10**7  # the sum over one coset
 
 
 class Masses(Protocol):
@@ -32,6 +32,15 @@ class Masses(Protocol):
 
     def mass_steps(self, job: Sum) -> float: ...
     def mass(self, job: Sum) -> RealBall: ...
+
+
+class _Split(NamedTuple):
+    """The long levels start at ``first``. One coset may lack ``depth`` bits of another's mass."""
+
+    first: int
+    depth: float
+    nodes: float
+    cosets: float
 
 
 class SplitSum(ListingSummation):
@@ -54,26 +63,26 @@ class SplitSum(ListingSummation):
     def series(self, prec: Rational, workers: Workers) -> Series:
         raise InfeasibleError("a series has no width at which to split the lattice")
 
-    def _split(self, job: Sum) -> tuple[int, float, float] | None:
-        """Return the first long level, the bits that the short ones can cost, and the nodes."""
+    def _split(self, job: Sum) -> _Split | None:
         lengths, rate = self.geometry.rough_lengths, self.geometry.in_units(job.rate_to(53))
         for first in gaps(lengths, _GAP):
-            if rate * lengths[first:].min() > _LEAST_RATE:
-                depth = rate * lengths[:first].sum() / 4 / math.log(2)
-                return first, depth, likely_nodes(rate * lengths[first:], job.bits + depth)
+            if (rates := rate * lengths[first:]).min() > _LEAST_RATE:
+                depth = float(rate * lengths[:first].sum() / 4 / math.log(2))
+                cosets = float(likely_counts(rates, (job.bits + depth) * math.log(2))[0])
+                return _Split(first, depth, likely_nodes(rates, job.bits + depth), cosets)
         return None
 
     def sum_cost(self, job: Sum) -> Cost:
         if (split := self._split(job)) is None:
             return Cost(math.inf)
-        first, _, nodes = split
-        steps = self._masses(self.lattice.sublattice(first), self._centre).mass_steps(job)
-        return Cost(job.repeats * (_STEPS_TO_SPLIT + nodes * STEPS_PER_NODE) + 2 * steps)
+        each = self._masses(self.lattice.sublattice(split.first), self._centre).mass_steps(job)
+        planning = split.nodes * STEPS_PER_NODE + split.cosets * _STEPS_TO_PLAN
+        return Cost(job.repeats * planning + split.cosets * each)
 
     def sum(self, job: Sum, workers: Workers) -> RealBall:
         lattice, split = self.lattice, self._split(job)
         assert split is not None
-        first, depth, nodes = split
+        first, depth, nodes, _ = split
         points = ClosePoints(lattice.gram, lattice.coefficients(self._centre), first, job.rate_to)
         weights, tail = points.listing(job.bits, 10**4 + 100 * nodes, depth)
         short = lattice.sublattice(first)
