@@ -15,42 +15,43 @@ from sage.misc.randstate import current_randstate, randstate
 
 @dataclass
 class _Lineage:
-    """Setting a seed makes a new ``state``. ``name`` is that seed, and the forks that led here."""
+    """``name`` is a seed and the forks that led to this process, and ``forks`` counts its own."""
 
-    state: randstate | None = None
-    name: str = ""
-    forks: int = 0
+    name: str
     generator: random.Random | None = None
+    forks: int = 0
 
 
-_lineage = _Lineage()
+# For each state under which a fork was made. Setting a seed makes a new state.
+_lineages: dict[randstate, _Lineage] = {}
 
 
 def _count_fork() -> None:
-    global _lineage
-    if (state := current_randstate()) is not _lineage.state:
-        _lineage = _Lineage(state, f"{int(state.seed()):x}")
-    _lineage.forks += 1
+    state = current_randstate()
+    _lineages.setdefault(state, _Lineage(f"{int(state.seed()):x}")).forks += 1
 
 
 def _start_child() -> None:
-    global _lineage
-    name = f"{_lineage.name}/{_lineage.forks}"
-    _lineage = _Lineage(_lineage.state, name, 0, random.Random(name))
+    state = current_randstate()
+    name = f"{_lineages[state].name}/{_lineages[state].forks}"
+    _lineages[state] = _Lineage(name, random.Random(name))
 
 
 os.register_at_fork(before=_count_fork, after_in_child=_start_child)
 
 
+def _own_generator(state: randstate) -> random.Random | None:
+    return _lineages[state].generator if state in _lineages else None
+
+
 def python_random() -> random.Random:
     """Return the generator for single draws."""
     state = current_randstate()
-    return (state is _lineage.state and _lineage.generator) or state.python_random()
+    return _own_generator(state) or state.python_random()
 
 
 def fresh_seed() -> int:
     """Draw a seed for a batch."""
     state = current_randstate()
-    if state is _lineage.state and _lineage.generator:
-        return _lineage.generator.getrandbits(128)
-    return state.long_seed()
+    generator = _own_generator(state)
+    return generator.getrandbits(128) if generator else state.long_seed()

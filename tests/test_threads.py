@@ -75,6 +75,13 @@ def test_children_differ_and_follow_the_parent_s_seed(fork):
     assert first == session(1) and all_differ(first + session(2))
 
 
+def test_forks_under_a_passing_seed_do_not_restart_the_count():
+    before = in_children(draws, 1)
+    with seed(3):
+        between = in_children(draws, 1)
+    assert all_differ(before + between + in_children(draws, 1))
+
+
 def seeded_draws():
     with seed(7):
         inner = draws()

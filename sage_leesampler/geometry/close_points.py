@@ -26,6 +26,7 @@ from .real_matrix import RealMatrix, derived
 from .tails import likely_counts, likely_distance
 
 STEPS_PER_NODE = 10**4
+_LARGEST_RANK = 500  # the search calls itself once a level
 
 _Point = tuple[int, ...]
 
@@ -45,6 +46,8 @@ def gaps(lengths: np.ndarray, factor: float) -> list[int]:
 
 def likely_nodes(rates: np.ndarray, bits: float) -> float:
     """Estimate a search on levels with these rates. Those above a gap are settled first."""
+    if len(rates) > _LARGEST_RANK:
+        return math.inf
     groups = (rates[a:b] for a, b in pairwise([0, *gaps(rates, 4), len(rates)]))
     counts = (likely_counts(g, likely_distance(g) + bits * math.log(2)).sum() for g in groups)
     return float(sum(counts)) + len(rates) ** 3 / 50

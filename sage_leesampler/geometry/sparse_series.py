@@ -35,7 +35,8 @@ class SparsePowerSeries(PowerSeries_poly):
 
 class SparseLaurentSeries(LaurentSeries):
     def exponents(self) -> list:
-        return [e + self.valuation() for e in self.valuation_zero_part().polynomial().exponents()]
+        first = self.valuation()
+        return [first + e for e in self.valuation_zero_part().polynomial().exponents()]
 
     def coefficients(self) -> list:
         return self.valuation_zero_part().polynomial().coefficients()
@@ -47,9 +48,6 @@ class SparseLaurentSeries(LaurentSeries):
         if op not in (op_EQ, op_NE):
             return super()._richcmp_(other, op)
         return (self - other).is_zero() == (op == op_EQ)
-
-    def __hash__(self) -> int:
-        return hash((*self.exponents(), *self.coefficients()))
 
     def __reduce__(self) -> tuple:
         shift = self.valuation() if self else self.prec() - self.valuation_zero_part().prec()

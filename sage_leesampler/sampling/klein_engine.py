@@ -29,15 +29,16 @@ from ..reals import ExactReal
 from .chart import Chart, Plan, is_real
 from .class_engine import STEPS_PER_EDGE
 from .extent import Extent
-from .integer_laws import width_of
-from .klein_levels import LN2, Attempt, Levels
+from .integer_laws import LARGEST_DISTANCE, width_of
+from .klein_levels import LN2, Attempt, Levels, log_losses
 from .klein_listing import listed_attempt
 from .proposal import Proposal, RowEngine, longest_centre, margin_for
 
 ROW_TRIALS = 2000  # after which a row is better planned by itself
 
 _GOOD_LOSS = 0.3  # in log acceptance, against the best that any basis could do
-_GOOD_CONDITION = 16  # times the rank, for points that are sums in doubles
+# For points that are sums in doubles: the condition over the rank, and the largest coefficient.
+_GOOD_CONDITION, _GOOD_COEFFICIENT = 16, 2.0**45
 _MOST_SEARCH_NODES = 10**7
 _SLOW_DRAW, _DRAWS_TO_LIST = 10**5, 10  # past those steps, listing may cost so many draws
 _HIGHEST_COST = 10**10  # steps for a draw, whose random words are held at once
@@ -56,11 +57,16 @@ class KleinEngine:
         self._levels = Levels(self._geometry, width)
         self._chart = Chart(lattice, self._basis)
 
+    def _is_short(self, geometry: GramSchmidt) -> bool:
+        """Whether the coefficients of a point are so small that they cost no range."""
+        largest = _GOOD_COEFFICIENT if self._is_real else LARGEST_DISTANCE
+        return Levels(geometry, self._width).largest_coefficient() < largest
+
     def _is_straight(self, geometry: GramSchmidt) -> bool:
         """Whether the terms of a point cancel too little to cost accuracy, time or range."""
         if self._is_real and not geometry.condition < _GOOD_CONDITION * geometry.rank:
             return False
-        return geometry.is_sharp and Levels(geometry, self._width).fits()
+        return geometry.is_sharp and self._is_short(geometry)
 
     def _best_basis(self, lattice: Lattice) -> Lattice:
         """Take the first basis that is nearly as good as any can be, or else the best."""
@@ -72,8 +78,10 @@ class KleinEngine:
                 rate = geometry.in_units(self._width.rate(53))
                 peak = log_theta(rate * geometry.rough_lengths).sum()
                 volume = log_volume(geometry.rough_lengths, rate)
-                if peak - volume < _GOOD_LOSS and self._is_straight(geometry):
-                    return basis
+                if peak - volume < _GOOD_LOSS and geometry.is_sharp:
+                    basis = basis.straightened(self._is_straight)
+                    if self._is_short(basis.gram_schmidt):
+                        return basis
                 spread = np.log(geometry.rough_lengths).var()  # tempering likes an even basis
                 found.append((round(peak, 1), spread, len(found), basis))
             except InfeasibleError as error:
@@ -112,7 +120,11 @@ class KleinEngine:
         return self._levels.extent(self._levels.rates)
 
     def _log_acceptance(self, scale: float, distance: float) -> float:
-        return self._levels.log_acceptance(scale, distance)
+        """Bound it below at scale times the rates, for a centre within an exponent of a point."""
+        rates = scale * LN2 * self._levels.rates
+        # Moving the centre to a lattice point gains at most the weight of that point.
+        moved = max(log_volume(rates, 1), 0) - scale * LN2 * distance - log_theta(rates).sum()
+        return float(max(log_losses(scale * self._levels.rates).sum(), moved))
 
     def attempt(self, centre: Sequence[ExactReal]) -> "KleinDraw":
         """Plan for one centre. If a draw would cost too much, say from which width it would not."""
@@ -170,7 +182,7 @@ class KleinEngine:
         losses = LN2 * scales[:, 0] * nearest + log_theta(scales * LN2 * rates).sum(axis=1)
         scale, factors = scales[losses.argmin(), 0], np.ones(len(levels.rates))
         factors[first:] = scale
-        if not levels.fits(factors):
+        if not levels.largest_coefficient(factors) < LARGEST_DISTANCE:
             return None
         margin = margin_for(levels.form_error, nearest)
         least = (1 - margin) * (1 - scale) * nearest

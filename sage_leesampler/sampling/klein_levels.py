@@ -1,5 +1,5 @@
 r"""
-The levels of Klein's walk on one basis at one width: their rates, and how often it is accepted.
+The levels of Klein's walk on one basis at one width, and a proposal with its acceptance.
 """
 
 import math
@@ -11,7 +11,7 @@ import numpy as np
 from .._kernels.klein import KleinWalk
 from ..geometry.gaussian import Width
 from ..geometry.gram_schmidt import GramSchmidt
-from ..geometry.tails import log_theta, log_volume
+from ..geometry.tails import log_theta
 from ..limits import InfeasibleError
 from .extent import Extent, anywhere
 from .integer_laws import LARGEST_DISTANCE, fresh_integers, width_of
@@ -84,15 +84,15 @@ class Levels:
         """That of mu."""
         return np.sqrt(self.geometry.lengths)[:, None] * self.geometry.inverse
 
-    def fits(self, factors: np.ndarray | float = 1) -> bool:
-        """Whether the coefficients of every trial fit in int64, at so many times the rates."""
+    def largest_coefficient(self, factors: np.ndarray | float = 1) -> float:
+        """Bound those of every trial, at so many times the rates."""
         used = np.minimum(self.rates * factors, _LARGEST_USED_RATE)
-        return bool((self.extent(used).spread() < LARGEST_DISTANCE).all())
+        return float(self.extent(used).spread().max())
 
     def check(self) -> None:
         """Refuse a basis on which the walk cannot run."""
         self.geometry.check_error()
-        if not self.fits():
+        if not self.largest_coefficient() < LARGEST_DISTANCE:
             raise InfeasibleError("at this width, the coefficients of a point do not fit in int64")
         if self.rates.max() > _LARGEST_RATE:
             raise InfeasibleError("the klein engine needs s above 2^-300 of the basis's lengths")
@@ -101,10 +101,3 @@ class Levels:
         """Return the walk at so many times the rates, less a margin, and the rates that it uses."""
         used = np.minimum(self.rates * factors * (1 - margin), _LARGEST_USED_RATE)
         return KleinWalk(*fresh_integers(used), self.geometry.mu), used
-
-    def log_acceptance(self, scale: float, distance: float) -> float:
-        """Bound it below at scale times the rates, for a centre within an exponent of a point."""
-        rates = scale * LN2 * self.rates
-        # Moving the centre to a lattice point gains at most the weight of that point.
-        moved = max(log_volume(rates, 1), 0) - scale * LN2 * distance - log_theta(rates).sum()
-        return float(max(log_losses(scale * self.rates).sum(), moved))

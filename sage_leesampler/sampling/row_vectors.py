@@ -71,11 +71,12 @@ class RowVectors:
 
     @cached_property
     def remainders(self) -> np.ndarray:
-        """What the doubles lack, for entries up to 2^53."""
-        if self._entries.dtype != object:
-            return np.zeros(self._entries.shape)
-        lacking = map(remainder, self._entries.flat, self.doubles.ravel().tolist())
-        return np.reshape(list(lacking), self._entries.shape)
+        """What the doubles lack."""
+        entries = self._entries
+        if entries.dtype.kind == "f" or (entries.dtype != object and self.magnitude <= 2**53):
+            return np.zeros(entries.shape)
+        lacking = map(remainder, entries_of(entries), entries_of(self.doubles))
+        return np.reshape(list(lacking), entries.shape)
 
     @cached_property
     def lengths(self) -> np.ndarray:

@@ -75,6 +75,11 @@ def test_a_limit_that_some_draws_would_meet_refuses_all(basis, arguments, how, c
     assert len(sampler()) == len(basis)
 
 
+def test_a_basis_with_a_tiny_gram_schmidt_vector_has_the_range_of_a_short_one():
+    sampler = Sampler([[10**6 + ROOT, 1], [10**6 + ROOT - 1, 1 - ROOT / 10**7]], s=10**12)
+    assert_spherical(sampler.sample(1500, rng=1), 10**12)
+
+
 def test_the_widest_laws_that_fit():
     assert_spherical(Sampler(ZZ**1, s=2**48, t=[0.5]).sample(3000, rng=1), 2**48)
     for algorithm in "trellis", "klein":
@@ -168,6 +173,12 @@ def test_a_row_of_floats_stands_for_the_point_that_it_rounds(basis, t):
         assert 0 < expected == sampler.probability(row) == sampler.probability(row.tolist())
         assert sampler.probability(row.astype(np.float32)) == expected
         assert sampler.probability(row + 1e-9) == 0
+
+
+def test_a_shift_of_integers_that_doubles_round():
+    sampler, t = Sampler(HEXAGONAL * 2**20 / 0.7, s=2**30), np.full((50, 2), 2**60 + 100)
+    expected = exact_points(sampler, t).astype(float)
+    assert abs(sampler.sample(rng=1, t=t) - expected).max() < 1e-5
 
 
 def test_floats_that_stand_for_no_point_or_for_many():

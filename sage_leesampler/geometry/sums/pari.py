@@ -17,6 +17,7 @@ from sage.rings.integer_ring import ZZ
 from sage.rings.rational import Rational
 from sage.structure.element import Matrix
 
+from ...limits import InfeasibleError
 from ...pari_calls import using_pari
 from ...workers import Workers
 from .listing import ListingSummation
@@ -90,12 +91,14 @@ class PariSum(ListingSummation):
     def _plan(self, prec: Rational) -> tuple[float, bool]:
         """Return the steps, and whether to use modular forms."""
         slots = self.grid.slots(prec)
-        if slots > _MOST_TERMS or self._form.height() > _LARGEST_ENTRY:
+        if slots > _MOST_TERMS:
             return math.inf, False
         counting = self._counting_steps(slots)
         return min((counting, False), (self._modular_steps(slots, counting), True))
 
     def series_cost(self, prec: Rational) -> Cost:
+        if self._form.height() > _LARGEST_ENTRY:
+            raise InfeasibleError("PARI needs a reduced form with entries of at most 2^48")
         return Cost(1e5 + self._plan(prec)[0])
 
     def series(self, prec: Rational, workers: Workers) -> Series:
