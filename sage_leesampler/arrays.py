@@ -5,6 +5,7 @@ Every public function reads them through ``read_array``, which refuses the types
 know: many objects can be iterated without being a list of rows.
 """
 
+import math
 import numbers
 from collections.abc import Iterator, Mapping, Sequence, ValuesView
 from typing import Any
@@ -37,19 +38,19 @@ def is_array(value: Any) -> bool:
     if isinstance(value, Sequence | Iterator | ValuesView):
         return True
     is_indexed = hasattr(value, "__len__") and hasattr(value, "__getitem__")
-    return is_indexed or hasattr(value, "__array__") or hasattr(value, "nrows")
+    return is_indexed or any(hasattr(value, each) for each in ("__array__", "nrows", "toarray"))
 
 
 def read_array(value: Any, name: str, wanted: str) -> np.ndarray:
     """Return an array of NumPy's real numbers, or of entries that are yet to be read."""
     if not is_array(value):
         raise TypeError(f"{name} must be {wanted}, not {described(value)}")
+    if isinstance(value, Matrix | Vector) and value.is_sparse():
+        _check_sparse(value.dimensions() if isinstance(value, Matrix) else [len(value)], name)
+    elif hasattr(value, "toarray"):  # SciPy
+        _check_sparse(value.shape, name)
+        value = value.toarray()
     if isinstance(value, Matrix):
-        if value.is_sparse() and value.nrows() * value.ncols() > _MOST_SPARSE_ENTRIES:
-            raise InfeasibleError(
-                f"{name} is {value.nrows()} x {value.ncols()}, too large to write out; the limit "
-                f"on the length is {LONGEST_LENGTH}"
-            )
         return _objects(value.list()).reshape(value.dimensions())
     if isinstance(value, Vector | Sequence | Iterator | ValuesView):
         return _stacked(list(value), name)
@@ -70,6 +71,14 @@ def read_array(value: Any, name: str, wanted: str) -> np.ndarray:
     if array.dtype == object and array.ndim > 1:
         return array
     return _stacked(list(array), name)
+
+
+def _check_sparse(shape: Sequence[int], name: str) -> None:
+    if math.prod(shape) > _MOST_SPARSE_ENTRIES:
+        raise InfeasibleError(
+            f"{name} has {' x '.join(map(str, shape))} entries, too many to write out; the limit "
+            f"is twice those of a square matrix of size {LONGEST_LENGTH}"
+        )
 
 
 def _objects(entries: list) -> np.ndarray:
@@ -93,11 +102,9 @@ def _stacked(items: list, name: str) -> np.ndarray:
 
 
 def _row(row: Any, name: str) -> list:
-    return (
-        row.list()
-        if isinstance(row, Vector)
-        else entries_of(read_vector(row, f"each row of {name}"))
-    )
+    if isinstance(row, Vector) and not row.is_sparse():
+        return row.list()
+    return entries_of(read_vector(row, f"each row of {name}"))
 
 
 def read_matrix(value: Any, name: str) -> np.ndarray:

@@ -10,6 +10,7 @@ import mpmath
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.sparse
 import sympy
 
 from sage_leesampler import DiscreteGaussianDistributionCosetSampler as Sampler
@@ -30,9 +31,11 @@ from sage.combinat.root_system.root_system import RootSystem
 from sage.crypto.lattice import gen_lattice
 from sage.matrix.constructor import matrix
 from sage.misc.randstate import set_random_seed
+from sage.modules.free_module import FreeModule
 from sage.modules.free_module_element import vector
 from sage.modules.free_module_integer import IntegerLattice
 from sage.quadratic_forms.binary_qf import BinaryQF
+from sage.quadratic_forms.quadratic_form import QuadraticForm
 from sage.quadratic_forms.ternary_qf import TernaryQF
 from sage.rings.finite_rings.finite_field_constructor import GF
 from sage.rings.finite_rings.integer_mod_ring import Zmod
@@ -70,6 +73,7 @@ CONTAINERS = {
     "unmasked": np.ma.array,
     "long doubles": lambda rows: np.array(rows, dtype=np.longdouble),
     "sparse": lambda rows: matrix(rows, sparse=True),
+    "scipy": scipy.sparse.csr_matrix,
     "values": lambda rows: dict(enumerate(rows)).values(),
 }
 
@@ -217,6 +221,8 @@ def test_a_large_sparse_matrix_is_not_written_out():
             lambda: theta_series(identity, 3),
             lambda: ZqLinearCode(identity, 4),
             lambda: Sampler(ZZ**2, identity),
+            lambda: Sampler(scipy.sparse.identity(20_000)),
+            lambda: Sampler(ZZ**2, c=FreeModule(ZZ, 10**9, sparse=True).gen(0)),
         ):
             with pytest.raises(InfeasibleError, match="8192"):
                 call()
@@ -264,6 +270,24 @@ def test_floats_that_are_dependent_up_to_rounding(rows):
 )
 def test_floats_whose_lattice_does_not_hang_on_rounding(rows, same):
     assert eta(rows) == eta(same)
+
+
+def test_a_covariance_or_a_form_that_is_definite_only_by_rounding():
+    square = np.array([[0.1, 0.3], [0.3, 0.9]])
+    assert matrix(QQ, [list(map(Fraction, row)) for row in square]).is_positive_definite()
+    for call in (
+        lambda: Sampler(ZZ**2, square),
+        lambda: Sampler(ZZ**2, square, sigma_basis=True),
+        lambda: eta(QuadraticForm(RR, matrix(RR, 2 * square))),
+    ):
+        with pytest.raises(ValueError, match="dependent up to rounding"):
+            call()
+
+
+def test_a_covariance_with_a_root_above_and_its_float_below(symbolic):
+    root = symbolic(2).sqrt()
+    mixed, exact = (Sampler(ZZ**2, [[5, root], [below, 5]]) for below in (2**0.5, root))
+    assert float(mixed.probability([1, 2])) == pytest.approx(float(exact.probability([1, 2])))
 
 
 def test_a_float_inside_an_expression_is_exact(symbolic):

@@ -9,12 +9,14 @@ import numpy as np
 
 from sage.rings.rational import Rational
 from sage.rings.rational_field import QQ
+from sage.structure.element import Matrix
 
 from ..arrays import read_matrix, real_rows
 from ..integers import integer_rows
+from ..limits import check_length
 from ..reals import ExactReal, is_rational, vector_sum
 from .euclidean import Lattice
-from .floats import least_precision
+from .floats import check_floats, least_precision
 from .real_matrix import RealMatrix, derived
 
 _ROUNDING_BITS = 13  # so many last bits of a symmetric matrix may have been lost to rounding
@@ -28,17 +30,21 @@ class Covariance:
     """The matrix ``rows``, or with ``is_basis`` that times its transpose."""
 
     def __init__(self, sigma: Any, is_basis: bool) -> None:
+        if isinstance(sigma, Matrix):
+            check_length(sigma.nrows())
         array = read_matrix(sigma, "sigma")
-        self.rows, self.is_basis, self.n = real_rows(array, "sigma"), is_basis, len(array)
+        rows = real_rows(array, "sigma")
+        self.rows, self.is_basis, self.n = rows, is_basis, len(array)
         if is_basis:
-            self.matrix = derived(lambda root: root * root.transpose(), RealMatrix.of(self.rows))
+            self.matrix = derived(lambda root: root * root.transpose(), RealMatrix.of(rows))
         else:
             if self.n != array.shape[1]:
                 raise ValueError(f"sigma must be square, not {self.n} x {array.shape[1]}")
-            self.rows = _symmetric(self.rows, int(min(least_precision(array), 53)))
+            self.rows = _symmetric(rows, int(min(least_precision(array), 53)))
             self.matrix = RealMatrix.of(self.rows)
         if not self.matrix.is_definite():
             raise NotPositiveDefinite("sigma is not positive definite")
+        check_floats(array, rows, "sigma")
 
     @property
     def variance(self) -> Rational | None:

@@ -46,7 +46,9 @@ def _rounding(entry: object, value: ExactReal) -> float:
 
 
 def check_floats(array: np.ndarray, rows: Sequence[Sequence[ExactReal]], name: str) -> None:
-    """Refuse an array, whose exact values are the rows, if rounding decides their lattice."""
+    """Refuse an array, whose exact values are the rows, if rounding decides the result."""
+    if least_precision(array) == math.inf:
+        return
     values = (value for row in rows for value in row)
     roundings = np.reshape(list(map(_rounding, entries_of(array), values)), array.shape)
     if not (worst := float(roundings.max(initial=0))):
@@ -63,7 +65,7 @@ def check_floats(array: np.ndarray, rows: Sequence[Sequence[ExactReal]], name: s
     ):
         raise ValueError(
             f"the rows of {name} are floats that are dependent up to rounding, so rounding would "
-            "decide the lattice; give independent rows, or exact entries"
+            "decide the result; give independent rows, or exact entries"
         )
 
 
@@ -84,7 +86,7 @@ def _is_nearly_singular(rows: np.ndarray, roundings: np.ndarray) -> bool:
     if len(rows) * max(roundings.max(), 2.0**-50) * singular[0] < _NEARLY_SINGULAR * singular[-1]:
         return False
     # Unlike that condition number, this spectral radius does not change when rows or columns are
-    # scaled. Its reciprocal is a lower bound on the distance to a dependent matrix (Bauer, Skeel).
+    # scaled. While it is below 1, no such move makes the rows dependent.
     inverse = RealMatrix((exact * exact.transpose()).solve_right(exact) * 2**bits).doubles()
     gains = (roundings * abs(doubles)) @ abs(inverse).clip(0, 2.0**1000).T
     return bool(abs(np.linalg.eigvals(gains)).max() > _NEARLY_SINGULAR)

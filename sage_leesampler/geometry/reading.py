@@ -2,7 +2,6 @@ r"""
 Lattices as users give them.
 """
 
-import math
 from contextlib import suppress
 from typing import Any
 
@@ -102,7 +101,9 @@ def _real_matrix(entries: Matrix) -> RealMatrix:
     if entries.base_ring() in (ZZ, QQ):
         return RealMatrix(immutable(entries.dense_matrix()))
     name = "the inner product"
-    return RealMatrix.of(real_rows(read_matrix(entries, name), name))
+    array = read_matrix(entries, name)
+    check_floats(array, rows := real_rows(array, name), name)
+    return RealMatrix.of(rows)
 
 
 def lattice_of_rows(generators: Any, inner_product: RealMatrix | None) -> Lattice:
@@ -133,14 +134,12 @@ def _lattice_of_array(array: np.ndarray, inner_product: RealMatrix | None) -> La
             f"{_NAME} holds residues mod {modulus}; pass ZqLinearCode(rows) for the lattice "
             "of that code, or lift the rows to the integers"
         )
-    precision = least_precision(array)
     with suppress(NotIntegral):
         integers = integer_entries(array, _NAME)[0]
-        if magnitude(integers).bit_length() <= precision:  # then no float was rounded
+        if magnitude(integers).bit_length() <= least_precision(array):  # then no float was rounded
             return RationalLattice(integers, 1, inner_product)
     rows = real_rows(array, _NAME)
-    if precision < math.inf:
-        check_floats(array, rows, _NAME)
+    check_floats(array, rows, _NAME)
     if (basis := RealMatrix.of(rows)).exact is not None:
         return _rational_lattice(basis, inner_product)
     return Lattice(basis, array.shape, inner_product)

@@ -27,13 +27,11 @@ def real_points(v: np.ndarray, axes: RealMatrix, doubles: np.ndarray, t: RowVect
         terms = abs(v[rows]).max(axis=0) @ abs(doubles) + abs(high).max(axis=0)
         bits = np.minimum(_POINT_BITS - np.frexp(terms)[1], 1000)
         wholes, fractions = _fixed_axes(axes, bits)
-        (added, added_rest), (found, found_rest) = (
-            _fixed_point(np.ldexp(x, bits)) for x in (high, points[rows])
-        )
-        lacking = (v[rows] @ wholes + added - found) + (
-            v[rows] @ fractions + added_rest - found_rest
-        )
-        points[rows] += np.ldexp(lacking, -bits) + low
+        added, added_rest = _fixed_point(np.ldexp(high, bits))
+        found, found_rest = _fixed_point(np.ldexp(points[rows], bits))
+        lacking = v[rows] @ wholes + added - found
+        lacking_rest = v[rows] @ fractions + added_rest - found_rest
+        points[rows] += np.ldexp(lacking + lacking_rest, -bits) + low
     return points
 
 
