@@ -106,7 +106,7 @@ def test_other_libraries_numbers_are_exact(symbolic):
         read = Sampler(ZZ**5, c=c).c()
     assert list(read[:4]) == [THIRD, QQ(2) / 7, QQ(Fraction(-0.1)), 1 + QQ(2) ** -150]
     assert read[4] == symbolic(2).sqrt()
-    for bad in mpmath.inf, mpmath.nan, sympy.Symbol("x"), sympy.I, np.timedelta64(1):
+    for bad in mpmath.inf, mpmath.nan, sympy.Symbol("x"), sympy.I, np.timedelta64(1, "s"):
         with pytest.raises((TypeError, ValueError), match="each entry of c must be"):
             Sampler(ZZ**1, c=[bad])
 

@@ -38,7 +38,7 @@ def real_points(v: np.ndarray, axes: RealMatrix, doubles: np.ndarray, t: RowVect
 def _fixed_point(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the nearest integers mod 2^64, and the rest."""
     whole = np.rint(x)
-    wrapped = whole - np.rint(whole / 2**64) * 2**64
+    wrapped = whole - np.rint(whole / 2.0**64) * 2.0**64
     return np.where(wrapped < 2.0**63, wrapped, -wrapped).astype(np.int64), x - whole
 
 
