@@ -17,7 +17,7 @@ from .geometry.masses import dual_sums, flatness_of
 from .geometry.smoothing import smoothing_of
 from .geometry.theta import theta_series
 from .limits import InfeasibleError
-from .reals import described, difference, double, exactly, positive_real
+from .reals import described, difference, doubles_of, exactly, positive_real
 
 line = LazyImport("sage.plot.line", "line2d")
 point = LazyImport("sage.plot.point", "point2d")
@@ -130,7 +130,7 @@ def _plane(sampler: Any) -> Any:
     # Ambient coordinates if they show the geometry, and else an isometric copy around the centre.
     origin, axes = np.zeros(2), np.linalg.cholesky(gram)
     if lattice.n == 2 and sampler._lattice.inner_product is None:
-        origin, axes = np.array(list(map(double, law.c))), lattice.basis.doubles()
+        origin, axes = doubles_of(law.c), lattice.basis.doubles()
     places, norms = (origin + offsets @ axes)[norms <= radius**2], norms[norms <= radius**2]
     gaps = np.linalg.norm(places - places[norms.argmin()], axis=1)
     radii = 0.45 * gaps[gaps > 0].min() * np.exp(-math.pi / 2 * (norms - norms.min()) / s**2)
@@ -143,7 +143,7 @@ def _plane(sampler: Any) -> Any:
 
 def _norms(sampler: Any) -> Any:
     lattice, law = sampler._planner.lattice, sampler._law
-    offsets = sampler.sample(_DRAWS, rng=0) - np.array(list(map(double, law.c)))
+    offsets = sampler.sample(_DRAWS, rng=0) - doubles_of(law.c)
     product = lattice.inner_product
     norms = ((offsets @ product.doubles() if product else offsets) * offsets).sum(axis=1)
     exact = _exact_norms(sampler, 1.2 * norms.max() + 1)

@@ -113,6 +113,10 @@ def double(value: ExactReal) -> float:
     return float(ball.mid())
 
 
+def doubles_of(values: Iterable[ExactReal]) -> np.ndarray:
+    return np.array(list(map(double, values)))
+
+
 def remainder(value: ExactReal, nearest: float) -> float:
     """Return what the double of a number lacks, as a second double."""
     return double(value - exactly(nearest)) if math.isfinite(nearest) else 0.0

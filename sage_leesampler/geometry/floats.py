@@ -18,7 +18,7 @@ from ..arrays import entries_of
 from ..integers import integer_rows, magnitude, sage_matrix
 from ..reals import ExactReal, float_precision
 from .basis import independent_columns
-from .real_matrix import RealMatrix, content, scaled_doubles
+from .real_matrix import RealMatrix, scaled_doubles
 
 _EXACT_SHARE = 3 / 4  # a float that uses no more of its bits is taken to be exact
 _NEARLY_SINGULAR = 1 / 8  # the part of the way to a singular matrix that rounding may go
@@ -53,9 +53,8 @@ def check_floats(array: np.ndarray, rows: Sequence[Sequence[ExactReal]], name: s
     roundings = np.reshape(list(map(_rounding, entries_of(array), values)), array.shape)
     if not (worst := float(roundings.max(initial=0))):
         return
-    basis = RealMatrix.of(rows)
-    numerators = basis.numerators(_IRRATIONAL_BITS)[0]
-    integers = integer_rows(numerators / content(numerators), name)[0].astype(object)
+    numerators = RealMatrix.of(rows).numerators(_IRRATIONAL_BITS)[0]
+    integers = integer_rows(numerators, name)[0].astype(object) // int(numerators.gcd())
     if magnitude(integers) < worst**-_EXACT_SHARE:  # then only a common factor was rounded
         return
     order = np.argsort(abs(integers).max(axis=1), kind="stable")

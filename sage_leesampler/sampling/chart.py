@@ -21,7 +21,14 @@ from ..geometry.basis import independent_columns, integer_inverse
 from ..geometry.euclidean import Lattice
 from ..geometry.real_matrix import RealMatrix
 from ..integers import integer_array, integer_rows, sage_matrix
-from ..reals import ExactReal, double, is_integral, nearest_integer, remainder, vector_sum
+from ..reals import (
+    ExactReal,
+    doubles_of,
+    is_integral,
+    nearest_integer,
+    remainder,
+    vector_sum,
+)
 from .extent import Extent
 from .outputs import NO_COEFFICIENTS, NO_FLOAT64, NO_INT64, Output
 
@@ -40,6 +47,12 @@ def sage_vector(entries: Sequence[ExactReal]) -> FreeModuleElement:
 def is_real(lattice: Lattice) -> bool:
     """Whether the coordinates of the points are no multiples of a coarse step."""
     return lattice.step * _LARGEST_DENOMINATOR < 1
+
+
+def _right_inverse(rows: np.ndarray) -> np.ndarray:
+    """Return the pseudo-inverse of independent rows, whose lengths may differ greatly."""
+    sizes = abs(rows).max(axis=1)
+    return np.linalg.pinv(rows / sizes[:, None], 0) / sizes
 
 
 class Chart:
@@ -85,6 +98,11 @@ class Chart:
         return self.axes.doubles()
 
     @cached_property
+    def inverse_axes(self) -> np.ndarray:
+        """Takes a point to about its coordinates."""
+        return _right_inverse(self.real_axes)
+
+    @cached_property
     def _fraction(self) -> tuple[np.ndarray | None, int]:
         """The axes as integers, or None for the identity, over a denominator."""
         if isinstance(self._axes, Rational):
@@ -117,7 +135,7 @@ class Chart:
         sizes = abs(rows).max(axis=1)
         if not ((sizes > _LEAST_DOUBLE) & (sizes < _LARGEST_DOUBLE)).all():
             return np.full(self.lattice.n, np.inf)
-        return (abs(np.linalg.pinv(rows / sizes[:, None], 0)) / sizes).max(axis=1, initial=0)
+        return abs(_right_inverse(rows)).max(axis=1, initial=0)
 
     @property
     def _largest_doubles(self) -> np.ndarray:
@@ -176,15 +194,15 @@ class Plan(NamedTuple):
         """Return the stages that give v * axes + t as doubles."""
         chart, output = self.chart, self.chart.to_doubles
         if is_real(chart.lattice):
-            origin = np.array(list(map(double, chart.origin(self.base, t))))
+            origin = doubles_of(chart.origin(self.base, t))
             output.check(self.extent(), origin)
             return [*self.stages, *output.stages(origin)]
         whole = [nearest_integer(x * chart.scale) for x in t]
         shift = output.shift(list(self.base), whole)
         output.check(self.extent(), shift)
         rest = [x - k * chart.lattice.step for x, k in zip(t, whole, strict=True)]
-        high = list(map(double, rest))
-        parts = np.array([high]), np.array([list(map(remainder, rest, high))])
+        high = doubles_of(rest)
+        parts = high[None], np.array([list(map(remainder, rest, high.tolist()))])
         if output.numerators is None:
             return [*self.stages, Rounding(shift.astype(np.int64), chart.scale, *parts)]
         zeros = np.zeros(len(t), dtype=np.int64)

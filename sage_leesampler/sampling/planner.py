@@ -22,7 +22,7 @@ from ..geometry.euclidean import Lattice
 from ..geometry.frames import Frame
 from ..geometry.gaussian import Width
 from ..limits import LARGEST_SCALE, InfeasibleError, check_algorithm, saturated
-from ..reals import ExactReal, double, fixed_point, is_integral, nearest_integer
+from ..reals import ExactReal, doubles_of, fixed_point, is_integral, nearest_integer
 from .chart import Chart, Plan
 from .class_engine import STEPS_PER_EDGE, ClassEngine
 from .coordinate_step import CoordinateStep
@@ -104,12 +104,12 @@ class Framed:
     def _extent_at(self, centre: Sequence[ExactReal], base: Sequence[int]) -> Extent:
         """The multiples of the moduli are in the lattice, which bounds its distance."""
         extent, moduli = self.extent, self._moduli
-        rests = [
-            double(x - m * nearest_integer(x / m)) for x, m in zip(centre, moduli, strict=True)
-        ]
+        rests = doubles_of(
+            x - m * nearest_integer(x / m) for x, m in zip(centre, moduli, strict=True)
+        )
         with np.errstate(all="ignore"):
-            depth = float(((np.array(rests) / extent.widths) ** 2).sum())
-        offsets = np.array([double(x - k) for x, k in zip(centre, base, strict=True)])
+            depth = float(((rests / extent.widths) ** 2).sum())
+        offsets = doubles_of(x - k for x, k in zip(centre, base, strict=True))
         return replace(extent, centre=offsets, depth=depth)
 
     def by_trellis(self, centre: Sequence[ExactReal], t: Sequence[ExactReal]) -> Plan:

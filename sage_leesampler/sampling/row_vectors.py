@@ -20,7 +20,7 @@ from ..arrays import (
     stands_for_origin,
 )
 from ..integers import magnitude
-from ..reals import ExactReal, double, exact_real, is_integral, remainder
+from ..reals import ExactReal, doubles_of, exact_real, is_integral, remainder
 
 
 class RowVectors:
@@ -67,7 +67,7 @@ class RowVectors:
         """Each within a relative 2u. Huge ones are infinite."""
         if self._entries.dtype != object:
             return self._entries.astype(np.float64, copy=False)
-        return np.array(list(map(double, self._entries.flat))).reshape(self._entries.shape)
+        return doubles_of(self._entries.flat).reshape(self._entries.shape)
 
     @cached_property
     def remainders(self) -> np.ndarray:

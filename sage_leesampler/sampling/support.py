@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..geometry.euclidean import are_equal
-from ..reals import ExactReal, difference, double, nearest_integer, vector_sum
+from ..reals import ExactReal, difference, doubles_of, nearest_integer, vector_sum
 from .chart import Plan, is_real
 
 _U = 2.0**-53
@@ -30,7 +30,7 @@ def meant_point(plan: Plan, t: _Point, x: _Point, precisions: np.ndarray) -> _Po
         find = _near_real if is_real(lattice) else _near_steps
         vector, tolerances, is_clear = find(plan, t, x, 2.0**-precisions)
     point = vector_sum(vector, t)
-    misses = abs(_doubles(difference(x, point)))
+    misses = abs(doubles_of(difference(x, point)))
     exact = np.flatnonzero(~is_float).tolist()
     is_near = are_equal([x[i] for i in exact], [point[i] for i in exact])
     is_near = is_near and (misses <= _SLACK * tolerances + 2.0**-1074)[is_float].all()
@@ -41,10 +41,6 @@ def meant_point(plan: Plan, t: _Point, x: _Point, precisions: np.ndarray) -> _Po
     return point if is_near and vector in lattice else None
 
 
-def _doubles(entries: _Point) -> np.ndarray:
-    return np.array(list(map(double, entries)))
-
-
 def _near_steps(
     plan: Plan, t: _Point, x: _Point, roundings: np.ndarray
 ) -> tuple[_Point, np.ndarray, bool]:
@@ -52,8 +48,8 @@ def _near_steps(
     step, scale = plan.chart.lattice.step, plan.chart.scale
     vector = [nearest_integer(each * scale) * step for each in difference(x, t)]
     # Adding the float of a fraction to an integer is a rounding too.
-    fractions = _doubles([each - nearest_integer(each) for each in t])
-    tolerances = roundings * (abs(_doubles(x)) + abs(fractions))
+    fractions = doubles_of([each - nearest_integer(each) for each in t])
+    tolerances = roundings * (abs(doubles_of(x)) + abs(fractions))
     return vector, tolerances, not (tolerances * scale >= 1 / 2).any()
 
 
@@ -65,10 +61,9 @@ def _near_real(
     vector = basis.point(basis.coefficients(difference(x, t)).nearest_integers()).list()
     if not np.isfinite(chart.sensitivities).all():
         return vector, np.zeros(len(x)), False
-    axes, origin = chart.real_axes, _doubles(chart.origin(plan.base, t))
-    sizes = abs(axes).max(axis=1)
-    v = (_doubles(x) - origin) @ np.linalg.pinv(axes / sizes[:, None], 0) / sizes
+    axes, origin = chart.real_axes, doubles_of(chart.origin(plan.base, t))
+    v = (doubles_of(x) - origin) @ chart.inverse_axes
     terms = abs(v) @ abs(axes) + abs(origin)
-    tolerances = roundings * abs(_doubles(x)) + 2 * (chart.rank + 4) * _U * terms
+    tolerances = roundings * abs(doubles_of(x)) + 2 * (chart.rank + 4) * _U * terms
     tolerances[roundings == 0] = 0
     return vector, tolerances, bool(tolerances @ chart.sensitivities < 1 / 2)

@@ -93,15 +93,13 @@ def test_the_widest_laws_that_fit():
 def test_the_bound_on_a_draw_holds_and_is_not_loose(algorithm, coset, width):
     """At 2.5 widths it fails for one entry in 10^8, and the farthest of 10^5 lies at 1.7."""
     space, c = coset
-    plan = Sampler(space.lattice(), s=unit_width(space) * width, c=c, algorithm=algorithm)._law
-    z, output = (
-        plan.rows(10**5, (np.random.PCG64(1), True), 1, True),
-        plan.plan.chart.to_coefficients,
-    )
-    origin = output.shift(list(plan.plan.base), [0] * space.rank) / output.denominator
+    law = Sampler(space.lattice(), s=unit_width(space) * width, c=c, algorithm=algorithm)._law
+    z = law.rows(10**5, (np.random.PCG64(1), True), 1, True)
+    output = law.plan.chart.to_coefficients
+    origin = output.shift(list(law.plan.base), [0] * space.rank) / output.denominator
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(extent, "TAIL_WIDTHS", 2.5)
-        bound = plan.plan.extent().largest(output.doubles, origin.astype(float))
+        bound = law.plan.extent().largest(output.doubles, origin.astype(float))
     assert (abs(z).max(axis=0) <= bound).all()
     assert width < 100 or (bound < 2 * abs(z).max(axis=0)).all()
 
