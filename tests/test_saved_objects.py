@@ -5,7 +5,11 @@ import pickle
 import numpy as np
 import pytest
 
-from sage_leesampler import DiscreteGaussianDistributionCosetSampler, MultilevelCode
+from sage_leesampler import (
+    DiscreteGaussianDistributionCosetSampler,
+    InfeasibleError,
+    MultilevelCode,
+)
 
 from sage.rings.rational_field import QQ
 
@@ -34,6 +38,18 @@ MULTILEVEL_FORMAT_1 = (
     b"\x08\x00\x00\x00max_costNuub\x86R."
 )
 
+# A sampler of format 1 whose coefficients could pass 2^61.
+WIDEST_FORMAT_1 = (
+    b"\x80\x04\x95\x83\x01\x00\x00\x00\x00\x00\x00\x8c sage_leesampler.sampling.sampler\x94\x8c(D"
+    b"iscreteGaussianDistributionCosetSampler\x94\x93\x94)\x81\x94}\x94(\x8c\x06format\x94K\x01"
+    b"\x8c\x04code\x94N\x8c\x05basis\x94]\x94(]\x94(\x8c\x13sage.rings.rational\x94\x8c\rmake_rat"
+    b"ional\x94\x93\x94\x8c\x174pj6cpj6cpj/g0000000000\x94\x85\x94R\x94h\x0c\x8c\x010\x94\x85\x94"
+    b"R\x94e]\x94(h\x0c\x8c\x1853qs53qs53r/g00000000000\x94\x85\x94R\x94h\x0c\x8c\x174pj6cpj6cpj/"
+    b"g0000000000\x94\x85\x94R\x94ee\x8c\rinner_product\x94N\x8c\targuments\x94}\x94(\x8c\x01s"
+    b"\x94h\x0c\x8c\x0c4fa1cptm01p0\x94\x85\x94R\x94\x8c\x01c\x94h\x0ch\x10\x85\x94R\x94h#\x86"
+    b"\x94\x8c\x01t\x94h#h#\x86\x94\x8c\x01r\x94N\x8c\talgorithm\x94N\x8c\x08max_cost\x94Nuub."
+)
+
 
 def test_format_1():
     saved = pickle.loads(FORMAT_1)
@@ -49,6 +65,18 @@ def test_multilevel_format_1():
     fresh = code.lee_codeword_sampler(s=3, t=[1, 0], algorithm="multilevel")
     assert repr(saved) == repr(fresh) and saved._code == code
     assert np.array_equal(saved.sample(1000, rng=1), fresh.sample(1000, rng=1))
+
+
+def test_a_sampler_past_a_limit_opens_with_its_data():
+    saved = pickle.loads(WIDEST_FORMAT_1)
+    for sampler in saved, pickle.loads(pickle.dumps(saved)):
+        assert np.array(sampler.B.rows(), dtype=float).tolist() == [[0.3, 0], [0.01, 0.3]]
+        assert float(sampler.s()) == pytest.approx(0.3 * 2**58.9) and repr(sampler) == repr(saved)
+        for draw in sampler, sampler.sample:
+            with pytest.raises(InfeasibleError, match="do not fit in int64"):
+                draw()
+    with pytest.raises(InfeasibleError, match="do not fit in int64"):
+        DiscreteGaussianDistributionCosetSampler(saved.B, s=saved.s())
 
 
 def test_a_later_format_is_refused():

@@ -18,7 +18,7 @@ from ..geometry.masses import mass_of
 from ..geometry.sums.planner import METHODS
 from ..reals import ExactReal, difference, is_origin
 from .batch import draw_batch
-from .chart import Chart, sage_vector
+from .chart import Chart, Plan, sage_vector
 from .planner import Planner
 from .randomness import SAGE_REFINER, Source, sage_bytes
 
@@ -49,8 +49,18 @@ class CosetGaussian:
     def __init__(self, planner: Planner, c: Sequence[ExactReal], t: Sequence[ExactReal]) -> None:
         self.c, self.t = c, t
         self._planner = planner
-        self.plan = plan = planner.plan(difference(c, t), t)
-        self.pipeline = Pipeline(plan.stages, plan.chart.rank)
+
+    @cached_property
+    def plan(self) -> Plan:
+        return self._planner.plan(difference(self.c, self.t), self.t)
+
+    @cached_property
+    def pipeline(self) -> Pipeline:
+        return Pipeline(self.plan.stages, self.plan.chart.rank)
+
+    def prepare(self) -> None:
+        """Plan now rather than at the first draw, and raise if the law is out of reach."""
+        _ = self.pipeline
 
     @cached_property
     def _place(self) -> Callable[[list[int]], FreeModuleElement]:

@@ -25,7 +25,7 @@ from ..geometry.masses import read_precision
 from ..geometry.reading import defining_data, lattice_of_data, read_lattice
 from ..geometry.real_matrix import immutable
 from ..integers import integer
-from ..limits import cost_limit
+from ..limits import InfeasibleError, cost_limit
 from ..reals import ExactReal, difference, float_precision, rounded
 from ..workers import thread_count
 from .chart import sage_vector
@@ -121,6 +121,7 @@ class DiscreteGaussianDistributionCosetSampler(DiscreteGaussianDistributionLatti
         self.is_spherical = not self._covariance or self._covariance.variance is not None
         self._planner = Planner(lattice, self._width, algorithm, limit)
         self._law = CosetGaussian(self._planner, c, t)
+        self._law.prepare()
 
     def __getstate__(self) -> dict[str, Any]:
         width = {self._width.name: self._width.value}
@@ -133,7 +134,12 @@ class DiscreteGaussianDistributionCosetSampler(DiscreteGaussianDistributionLatti
         if state["format"] != 1:
             raise ValueError("this sampler was saved by a later release of sage_leesampler")
         lattice = lattice_of_data(state)
-        DiscreteGaussianDistributionCosetSampler.__init__(self, lattice, **state["arguments"])
+        try:
+            DiscreteGaussianDistributionCosetSampler.__init__(self, lattice, **state["arguments"])
+        except InfeasibleError:
+            # Past a limit of the engines it still opens with all its data, and refuses to draw.
+            if not hasattr(self, "_law"):
+                raise
 
     def __repr__(self) -> str:
         width = f"σ = {self.sigma()}" if self.is_spherical else f"Σ =\n{self.sigma()}"  # noqa: RUF001
@@ -354,7 +360,9 @@ class DiscreteGaussianDistributionCosetSampler(DiscreteGaussianDistributionLatti
             sage: D.set_c((3.1, 4.6)); D()
             (3, 5)
         """
-        self._law = CosetGaussian(self._planner, self._lattice.read_vector(c, "c"), self._law.t)
+        law = CosetGaussian(self._planner, self._lattice.read_vector(c, "c"), self._law.t)
+        law.prepare()
+        self._law = law
 
     def f(self, x: Any) -> RealNumber:
         r"""
